@@ -1,7 +1,7 @@
 """The one module that touches Delta: where a table lives, how it is written, and its versions."""
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import date
 from functools import cached_property
 from pathlib import Path
@@ -9,6 +9,7 @@ from uuid import uuid4
 
 from filelock import FileLock, Timeout
 from pyspark.sql import DataFrame, SparkSession
+from pyspark.sql import functions as F
 
 from audi.errors import AudiError
 from audi.table import DAY, Table
@@ -32,8 +33,15 @@ PROPERTIES = {
 class Lake:
     """Delta tables under a folder, or in a catalog. The session starts when it is first needed."""
 
-    def __init__(self, session: Callable[[], SparkSession], place: Path | str, alias: Path | None = None) -> None:
+    def __init__(
+        self,
+        session: Callable[[], SparkSession],
+        place: Path | str,
+        alias: Path | None = None,
+        computed_once: Callable[[DataFrame], DataFrame] = lambda rows: rows,
+    ) -> None:
         """`place` is a folder as a Path, or a catalog's name. `alias` is a link by which the engine reaches it."""
+        self._computed_once = computed_once
         self._session = session
         self.place = place
         self._folder = alias or (place if isinstance(place, Path) else None)
@@ -56,6 +64,7 @@ class Lake:
     def read(self, table: Table, version: int | None = None) -> DataFrame:
         reader = self.spark.read.format("delta")
         if version is not None:
+            self._drop_checkpoint_hint(table)  # a crash or another writer may have left one
             reader = reader.option("versionAsOf", version)
         return reader.load(self._path(table)) if self._folder else reader.table(self._sql_name(table))
 
@@ -88,6 +97,7 @@ class Lake:
         writer = rows.write.format("delta").mode("overwrite")
         if self._folder:
             (writer.option("replaceWhere", where) if where else writer).save(self._path(table))
+            self._drop_checkpoint_hint(table)
         elif where:
             # SQL, since Databricks does not document that option for insertInto. Ignored, it would empty the table.
             with self._view(rows) as source:
@@ -98,16 +108,18 @@ class Lake:
     def merge(self, table: Table, rows: DataFrame) -> None:
         """Make the table equal to `rows`: insert what is new, update what differs, delete what left."""
         same_key = " AND ".join(f"old.`{column}` = new.`{column}`" for column in table.key)
-        old, new = (", ".join(f"{side}.`{column}`" for column in table.columns) for side in ("old", "new"))
-        with self._view(rows) as source:
+        # MERGE passes over its source several times, so it is given only the rows that change.
+        with self._view(self._computed_once(_changes(table, self.read(table), rows))) as source:
             self.spark.sql(f"""
                 MERGE INTO {self._sql_name(table)} AS old USING {source} AS new ON {same_key}
-                WHEN MATCHED AND NOT (struct({old}) <=> struct({new})) THEN UPDATE SET *
-                WHEN NOT MATCHED THEN INSERT *
-                WHEN NOT MATCHED BY SOURCE THEN DELETE""")
+                WHEN MATCHED AND new.has_left THEN DELETE
+                WHEN MATCHED THEN UPDATE SET *
+                WHEN NOT MATCHED THEN INSERT *""")
+        self._drop_checkpoint_hint(table)
 
     def compact(self, table: Table) -> None:
         self.spark.sql(f"OPTIMIZE {self._sql_name(table)}")
+        self._drop_checkpoint_hint(table)
 
     def vacuum(self, table: Table) -> None:
         """Delete the files that no version within the audit horizon needs."""
@@ -153,6 +165,12 @@ class Lake:
         finally:
             self.spark.catalog.dropTempView(name)
 
+    def _drop_checkpoint_hint(self, table: Table) -> None:
+        """Sail cannot read a version older than the hint. It is optional in Delta, and spares a folder nothing."""
+        if self._folder:
+            with suppress(OSError):
+                Path(self._path(table), "_delta_log", "_last_checkpoint").unlink()
+
     def _lock(self) -> FileLock:
         return FileLock(Path(self.place) / ".lock", timeout=0.2)  # has_writer holds it for an instant
 
@@ -172,6 +190,15 @@ class Lake:
 def on_days(days: Sequence[date]) -> str:
     """A SQL condition for the rows of some snapshot days."""
     return f"{DAY} IN ({', '.join(f'DATE {_text(str(day))}' for day in days)})" if days else "false"
+
+
+def _changes(table: Table, old: DataFrame, new: DataFrame) -> DataFrame:
+    """The rows that are new or differ, and the keys that have left."""
+    values = F.struct(*(name for name in table.columns if name not in table.key))
+    before = old.select(*table.key, values.alias("before"))
+    both = new.withColumn("is_stated", F.lit(True)).join(before, list(table.key), "full")
+    has_left = F.col("is_stated").isNull()
+    return both.where(has_left | ~values.eqNullSafe(F.col("before"))).select(*table.columns, has_left.alias("has_left"))
 
 
 def _unique_name() -> str:

@@ -6,7 +6,7 @@ import os
 import shutil
 import sys
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cache, partial
 from importlib.util import find_spec
@@ -35,6 +35,8 @@ ONE_MACHINE = {
     "spark.sql.sources.parallelPartitionDiscovery.parallelism": "2",  # or VACUUM lists files in 10,000 tasks
     "spark.sql.parquet.columnarReaderBatchSize": "512",  # in rows, and a raw row can be a page of 200 cars
     "spark.sql.constraintPropagation.enabled": "false",
+    "spark.sql.icu.caseMappings.enabled": "false",  # codes are ASCII
+    "spark.databricks.delta.stats.skipping": "false",  # days are partitions, and statistics would skip no more
     "spark.databricks.delta.snapshotPartitions": "1",
     "spark.databricks.delta.allFilesInCrc.thresholdNumFiles": "1000",  # spares replaying the log of a year of days
     "spark.databricks.delta.replaceWhere.dataColumns.enabled": "false",  # only whole partitions are ever replaced
@@ -46,20 +48,28 @@ OWN_JVM = {
     "spark.ui.enabled": "false",
     "spark.ui.showConsoleProgress": "false",
     "spark.driver.memory": "4g",
+    "spark.log.level": "WARN",  # or each INFO line is built, then dropped
+    "spark.buffer.pageSize": "4m",  # each sort and aggregate clears a page, of 64 MB by default
     "spark.sql.artifact.isolation.enabled": "false",  # so that generated code is compiled once, not once per session
     "spark.sql.codegen.cache.maxEntries": "3000",
     # No .crc beside each file: they double the writes, and go stale when another engine replaces the file.
     "spark.hadoop.fs.file.impl": "org.apache.hadoop.fs.RawLocalFileSystem",
     "spark.hadoop.fs.AbstractFileSystem.file.impl": "org.apache.hadoop.fs.local.RawLocalFs",
-    # The optimizing compiler is kept for loops over data. Left alone, it spends a third of a run on the planner.
-    "spark.driver.extraJavaOptions": "-Duser.timezone=UTC -XX:+UseParallelGC -Xms2g -XX:ReservedCodeCacheSize=400m "
-    "-XX:Tier4InvocationThreshold=1000000 -XX:Tier4MinInvocationThreshold=100000 "
-    "-XX:Tier4CompileThreshold=2000000 -XX:Tier4BackEdgeThreshold=1000000",
 }
+JAVA_OPTIONS = (
+    "-Duser.timezone=UTC",
+    "-XX:+IgnoreUnrecognizedVMOptions -XX:+UseTransparentHugePages",  # which only Linux has
+    "-XX:+UseParallelGC -Xms4g -Xmn2g -XX:MetaspaceSize=512m -XX:ReservedCodeCacheSize=400m",
+    # The optimizing compiler is kept for loops over data. Left alone, it spends a third of a run on the planner.
+    f'-XX:+UnlockDiagnosticVMOptions "-XX:CompilerDirectivesFile={Path(__file__).with_name("jit.json").as_posix()}"',
+    "-XX:Tier4InvocationThreshold=100000 -XX:Tier4MinInvocationThreshold=20000",
+    "-XX:Tier4CompileThreshold=200000 -XX:Tier4BackEdgeThreshold=400000",
+)
 SAIL = {
     "RUST_LOG": "off",
     "SAIL_PARQUET__COMPRESSION": "snappy",
-    "SAIL_EXECUTION__BATCH_SIZE": "2048",  # in rows, and a raw row can be a page of 200 cars
+    "SAIL_EXECUTION__BATCH_SIZE": "8192",
+    "MIMALLOC_PURGE_DELAY": "3000",  # milliseconds. Freed memory is soon needed again, and page faults are dear
 }
 
 
@@ -76,12 +86,7 @@ def lake_of(settings: Settings, spark: SparkSession | None = None) -> Lake:
     if settings.lake is None:
         return Lake(session, str(settings.catalog))
     folder = settings.lake.expanduser().resolve()
-    if settings.engine == "sail" and quote(str(folder)) != str(folder):
-        # Sail would write to the percent-encoded spelling of such a path, so it goes through a plainly named link.
-        alias = Path(tempfile.mkdtemp(dir=_scratch()), "lake")
-        alias.symlink_to(folder)
-        return Lake(session, folder, alias)
-    return Lake(session, folder)
+    return _sail_lake(session, folder) if settings.engine == "sail" and not spark else Lake(session, folder)
 
 
 def get_session(engine: str = "spark") -> SparkSession:
@@ -123,6 +128,7 @@ def _own_spark() -> SparkSession:
     os.environ.setdefault("PYSPARK_PYTHON", sys.executable)
     own = {
         "spark.driver.extraClassPath": os.pathsep.join(map(str, delta_jars())),
+        "spark.driver.extraJavaOptions": " ".join(JAVA_OPTIONS),
         "spark.sql.warehouse.dir": str(_scratch() / "warehouse"),
     }
     log = _scratch() / "spark.log"
@@ -133,9 +139,19 @@ def _own_spark() -> SparkSession:
         raise AudiError(f"Spark did not start: {log.read_text(errors='replace').strip()[-600:] or error}") from None
 
 
+def _sail_lake(session: Callable[[], SparkSession], folder: Path) -> Lake:
+    alias = None
+    if quote(str(folder)) != str(folder):
+        # Sail would write to the percent-encoded spelling of such a path, so it goes through a plainly named link.
+        alias = Path(tempfile.mkdtemp(dir=_scratch()), "lake")
+        alias.symlink_to(folder)
+    # Delta on Spark keeps a MERGE's source itself. Sail would compute it three times.
+    return Lake(session, folder, alias, lambda rows: rows.localCheckpoint())
+
+
 @cache
 def _sail() -> SparkSession:
-    os.environ.update(SAIL | os.environ)
+    os.environ.update(SAIL | {"SAIL_EXECUTION__CHECKPOINT__PATH": str(_scratch() / "checkpoints")} | os.environ)
     from pysail.spark import SparkConnectServer
 
     if SparkSession.getActiveSession():

@@ -9,6 +9,7 @@ import pytest
 import support
 from audi import registry
 from audi.errors import AudiError
+from audi.ops.ledger import Ledger
 from audi.pipeline import running
 from audi.settings import Settings
 from audi.table import JOBS
@@ -55,6 +56,16 @@ def test_a_late_day_and_a_new_one_give_the_backfill(market, backfilled, tmp_path
 def test_day_by_day_gives_the_backfill(market, loaded, backfilled, tmp_path):
     for day in market.days:  # more than ten commits, so every table passes a Delta checkpoint
         assert support.run(loaded / "landing", tmp_path, rules=RULES, last=day).run.as_of == day
+    assert_same_tables(tmp_path, backfilled)
+
+    # Versions before a checkpoint must stay readable: for audits, and for a correction to build on.
+    assert not list(tmp_path.glob("*/*/_delta_log/_last_checkpoint"))
+    (tmp_path / "consolidated/inventory/_delta_log/_last_checkpoint").write_text('{"version": 10, "size": 3}')
+    lake = support.open_lake(tmp_path)
+    for published in Ledger(lake).publishes:
+        rows = lake.read(registry.find_table("inventory"), published.versions["consolidated.inventory"])
+        assert rows.count() == published.row_counts["consolidated.inventory"]
+    support.run(loaded / "landing", tmp_path, rules=RULES, first=market.days[5])
     assert_same_tables(tmp_path, backfilled)
 
 
@@ -115,6 +126,22 @@ def test_a_day_whose_files_are_gone_stays_even_when_every_day_is_parsed_again(ma
     cars = rows_of(copy / "lake", "transformed.onegraph_inventory")
     assert {car["snapshot_date"] for car in cars} == set(market.days)
     assert all(car["commission_number"] == car["vin"] for car in cars if car["is_kept"])
+    run(copy)
+    assert_same_tables(copy / "lake", backfilled)
+
+
+@pytest.mark.many_runs
+def test_a_later_version_fills_the_tables_that_it_adds(copy, backfilled, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr("audi.pipeline.recipe.version", lambda package: "0.1.0")
+        run(copy)
+    ledger = Ledger(support.open_lake(copy / "lake"))
+    for name in ("transformed.catalog_files", "enriched.stays"):
+        shutil.rmtree(copy / "lake" / name.replace(".", "/"))
+        for earlier in ledger.runs:
+            del earlier.versions[name]
+    ledger.save_runs()
+    shutil.rmtree(copy / "landing/catalog_features")
     run(copy)
     assert_same_tables(copy / "lake", backfilled)
 

@@ -22,8 +22,7 @@ def test_each_engine_reads_the_others_checkpoints_and_merges_only_what_changed(s
 
     for number, day in enumerate(market.days, 1):
         run("mixed", "spark" if number in (10, 12) else "sail", day)
-    last_merge = next(delta_table(tmp_path / "mixed", "consolidated.dealers").history())
-    assert int(last_merge["operationMetrics"]["numTargetRowsUpdated"]) == 0
+    assert delta_table(tmp_path / "mixed", "consolidated.dealers").version() == 1
     assert list((tmp_path / "mixed/consolidated/inventory/_delta_log").glob("*10.checkpoint.parquet"))
     run("fresh", "sail", market.days[-1])
     assert_same_tables(tmp_path / "mixed", tmp_path / "fresh")
