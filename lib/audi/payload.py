@@ -35,7 +35,7 @@ class Group:
         """A row per element of a list field, in a column of its name. A row with no element stays, with null."""
         return rows.select("*", F.posexplode_outer(self[field]).alias(position, field))
 
-    def _shape(self) -> Shape:
+    def _shape(self, *, lists_as_text: bool = False) -> Shape:
         shape: dict[str, Any] = {}
         for field, path in self.feed.fields[self.name].items():
             *parents, leaf = _steps(path)
@@ -43,17 +43,27 @@ class Group:
             for step in parents:
                 node[step] = node.get(step) or {}
                 node = node[step]
-            node[leaf] = Group(self.feed, field)._shape() if field in self.feed.fields else None
+            node[leaf] = Group(self.feed, field)._shape() if field in self.feed.fields and not lists_as_text else None
         return shape
+
+
+class Document(Group):
+    """The outermost group. Spark nulls a list for one element that is no object, so such a list is read by element."""
+
+    def __getitem__(self, field: str) -> Column:
+        whole = super().__getitem__(field)
+        if field not in self.feed.fields:
+            return whole
+        with_texts = Group(self.feed, self.name, F.from_json("text", _ddl(self._shape(lists_as_text=True))))
+        element = _ddl(Group(self.feed, field)._shape())
+        return F.coalesce(whole, F.transform(with_texts[field], lambda text: F.from_json(text, element)))
 
 
 def parsed(raw: DataFrame, feed: Feed) -> tuple[DataFrame, Group]:
     """Raw rows with each sound payload parsed, once, into the column `document`."""
-    document = Group(feed, "document")
-    sound_text = F.when(F.col("reject_reason").isNull(), F.col("payload"))
-    return raw.select(
-        "snapshot_date", "file_name", "line_number", "reject_reason", document.parse(sound_text)
-    ), document
+    document = Document(feed, "document")
+    sound = raw.withColumn("text", F.when(F.col("reject_reason").isNull(), F.col("payload"))).drop("payload")
+    return sound.select("*", document.parse(F.col("text"))), document
 
 
 def rejected(*reasons: tuple[Column, str | Column]) -> Column:

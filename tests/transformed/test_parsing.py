@@ -106,6 +106,14 @@ def test_a_field_of_the_wrong_kind_costs_neither_its_car_nor_its_page(tables):
     assert kept(tables, CARS, 5, "vin dealer_id model_code") == [(vin(1), "22C10", None), (vin(2), "22C10", None)]
 
 
+feeds.pages(6, page([car(vin(1)), "withheld", 7, car(vin(2))]))
+
+
+def test_an_element_that_is_no_car_costs_no_other_car(tables):
+    assert kept(tables, CARS, 6, "vin") == [vin(1), vin(2)]
+    assert rejects(tables, "onegraph_inventory", 6, "position") == [1, 2]
+
+
 BLOB = order(" zk1 ", vin(1), "30", code="8wcaay", year="2027", options="xpp 9VS", paint="0e0e", msrp="52400.0")
 feeds.portal(1, "422c10", BLOB | {"interiorColorCode": "fz", "orderType": "SOLD - Sold", "inventorySubStatus": 2})
 feeds.portal(2, "422c10", json.dumps(BLOB))
