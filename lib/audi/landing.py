@@ -1,21 +1,22 @@
 """The one module that reads landed files: which there are, whether they changed, and their JSON documents."""
 
 import codecs
-import gzip
 import hashlib
 import io
 import logging
 import os
 import re
-import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import date
+from functools import partial
+from itertools import islice
 from pathlib import Path
 
 import msgspec
 import numpy as np
 import pyarrow as pa
+from isal import igzip, isal_zlib
 
 from audi.errors import AudiError
 from audi.feeds import DEALER_TABLE, FEED_NAMES
@@ -144,13 +145,15 @@ def documents(path: Path, max_megabytes: int) -> Iterator[tuple[int, str | None,
     name = DATA_FILE.fullmatch(path.name)
     assert name
     try:
-        with gzip.open(path) if name["zipped"] else path.open("rb") as file:
-            data = file.read((max_megabytes << 20) + 1)
+        with igzip.open(path) if name["zipped"] else path.open("rb") as file:
+            # A megabyte at a time: one read up to the limit would allocate all of it, for every small file.
+            data = b"".join(islice(iter(partial(file.read, 1 << 20), b""), max_megabytes + 1))
         if len(data) > max_megabytes << 20:
             yield 1, f"the file holds more than the limit of {max_megabytes} MB (max_file_megabytes)", None
             return
-        data.decode()
-    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+        if not data.isascii():
+            data.decode()
+    except (igzip.BadGzipFile, EOFError, isal_zlib.error) as error:
         yield 1, f"broken gzip: {error}", None
         return
     except UnicodeDecodeError as error:
