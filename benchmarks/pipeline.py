@@ -33,7 +33,7 @@ BIN = Path(sys.executable).parent
 SEED = 2
 SIZES = {"demo": (12, 60), "fortnight": (300, 14), "month": (300, 31), "year": (300, 365), "tenfold": (3000, 14)}
 STEPS = ["start-up", "backfill", "a week", "daily", "rerun", "explain", "diff", "report", "correction"]
-OTHER_INTERFACES = ["daily, Python", "daily, spark-submit"]
+ON_REQUEST = ["daily, Python", "daily, spark-submit", "all days at once"]
 
 Command = Sequence[object]
 
@@ -69,7 +69,7 @@ def steps(runner: str, peer: str, landing: Path, rules: Path, lake: Path) -> Ite
     yield "a week", [[*run, "--date", last_published]]
     yield "daily", [[*run, "--date", LAST_DAY]]
     yield "rerun", [[*run, "--date", LAST_DAY]]
-    if runner != "peer":
+    if runner != "peer" and lake.exists():
         start_up = f"import audi.pipeline.running, audi.session as s; s.get_session('{runner}').range(1).collect()"
         yield "start-up", [[sys.executable, "-c", start_up]]
         yield "explain", [[BIN / "audi", "explain", a_sold_vin(lake), "--lake", lake, *engine]]
@@ -86,6 +86,8 @@ def steps(runner: str, peer: str, landing: Path, rules: Path, lake: Path) -> Ite
         jars = ",".join(map(str, delta_jars()))
         submit = [BIN / "spark-submit", "--driver-memory", "4g", "--jars", jars]
         yield "daily, spark-submit", [[*submit, ROOT / f"jobs/{job}.py", *places, *again] for job in JOBS]
+    shutil.rmtree(fresh := lake.with_name(f"{lake.name}-at-once"), ignore_errors=True)
+    yield "all days at once", [[*(fresh if word == lake else word for word in run), "--date", LAST_DAY]]
 
 
 def a_sold_vin(lake: Path) -> str:
@@ -109,7 +111,7 @@ def main() -> None:
     parser.add_argument("--peer", default="")
     parser.add_argument("--sizes", nargs="+", choices=SIZES, default=["demo", "month", "year"])
     parser.add_argument("--engines", nargs="+", choices=["spark", "sail"], default=["spark", "sail"])
-    parser.add_argument("--steps", nargs="+", choices=STEPS + OTHER_INTERFACES, default=STEPS)
+    parser.add_argument("--steps", nargs="+", choices=STEPS + ON_REQUEST, default=STEPS)
     parser.add_argument("--reuse-backfill", action="store_true", help="later engines start from the first one's lake")
     given = parser.parse_args()
     work = given.work.absolute()
