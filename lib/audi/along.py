@@ -44,3 +44,12 @@ class Along:
     def rank(self) -> Column:
         """A number that rises along each key, for `max_by`. It does not start at 1."""
         return F.row_number().over(self.window)
+
+
+def with_highest_before(rows: DataFrame, along: Along, value: Column) -> DataFrame:
+    """Add `highest_before`: the highest of a small integer on the earlier rows of the key; null on its first."""
+    # Each key's values are lifted above all those before it in the bucket, so one running maximum serves them all.
+    lift = F.sum(F.col("is_first").cast("long")).over(along.so_far) * 10**7
+    lifted = rows.withColumn("is_first", along.is_first()).withColumn("lift", lift)
+    highest = F.max(F.col("lift") + value).over(along.window.rowsBetween(Window.unboundedPreceding, -1))
+    return lifted.withColumn("highest_before", F.when(~F.col("is_first"), highest - F.col("lift")))

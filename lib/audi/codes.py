@@ -37,7 +37,7 @@ def codes(values: Column) -> Column:
 def code_set(values: Column) -> Column:
     """Sorted and distinct. An empty list says nothing, so it is null."""
     cleaned = F.sort_array(F.array_distinct(codes(values)))
-    return F.when(F.size(cleaned) > 0, cleaned)
+    return F.get(F.filter(F.array(cleaned), lambda found: F.size(found) > 0), 0)  # `when` would clean them twice
 
 
 def words(value: Column) -> Column:

@@ -27,6 +27,11 @@ def records(rows: DataFrame) -> list[dict[str, Any]]:
     return found
 
 
+def held(rows: DataFrame) -> DataFrame:
+    """The same rows, computed once and held on the driver. Serverless has no cache."""
+    return rows.sparkSession.createDataFrame(rows.toArrow(), rows.schema)
+
+
 def is_first(group: Sequence[str | Column], *order: str | Column) -> Column:
     """True for one row per group. `order` must leave no tie between rows that differ."""
     return F.row_number().over(Window.partitionBy(*group).orderBy(*order)) == 1

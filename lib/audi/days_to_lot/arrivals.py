@@ -7,10 +7,8 @@ from pyspark.sql import functions as F
 from audi.codes import DEALER_STOCK
 from audi.columns import Field
 from audi.days_to_lot.journey import POOL_WEIGHT, Journeys, Stays
-from audi.days_to_lot.stays import stays_of
 from audi.frames import frame, records
-from audi.market.vehicles import is_active
-from audi.settings import Settings
+from audi.market.vehicles import is_active, vehicle_key
 from audi.table import table
 
 OWN_LINE, ALL_MODELS = "its model line", "all models"
@@ -23,7 +21,7 @@ FORECAST += "".join(f", days_to_{name} int" for name in DATES)
 
 @table(
     "days_to_lot",
-    inputs=["consolidated.inventory", "enriched.spells", "ops.looks"],
+    inputs=["consolidated.inventory", "enriched.stays"],
     key="inventory_id",
     columns=[
         "inventory_id",
@@ -41,18 +39,16 @@ FORECAST += "".join(f", days_to_{name} int" for name in DATES)
         Field("observations", "int", "The vehicles of that basis that were watched leaving the status."),
     ],
 )
-def arrivals(
-    inventory: DataFrame, spells: DataFrame, looks: DataFrame, *, as_of: date, settings: Settings
-) -> DataFrame:
+def arrivals(inventory: DataFrame, stays: DataFrame, *, as_of: date) -> DataFrame:
     """One row per vehicle with no arrival date, cancelled ones aside: when it should reach the lot, or did."""
     is_lot = F.col("status_code") == DEALER_STOCK
-    stays = stays_of(inventory, spells, looks, settings).where(~is_lot)
-    counts = records(stays.groupBy(*Stays._fields[:-1], "spent").agg(F.count("*").alias("vehicles")))
+    on_the_way = _timed(stays.where(~is_lot), inventory)
+    counts = records(on_the_way.groupBy(*Stays._fields[:-1], "spent").agg(F.count("*").alias("vehicles")))
     forecasts = frame(inventory.sparkSession, FORECAST, _forecasts(counts))
 
     undated = inventory.where(F.col("arrival_date").isNull() & (F.col("listing_state") != "CANCELLED"))
     is_last_leg = F.coalesce("next_status", F.lit(DEALER_STOCK)) == DEALER_STOCK
-    latest = stays_of(undated, spells, looks, settings).where(F.when(is_lot, F.col("is_first")).otherwise(is_last_leg))
+    latest = _timed(stays, undated).where(F.when(is_lot, F.col("is_first")).otherwise(is_last_leg))
     estimates = latest.join(F.broadcast(forecasts), CASE, "left").select(
         "inventory_id",
         *(_bounded(F.col(f"days_to_{name}"), as_of).alias(name) for name in DATES),
@@ -63,6 +59,24 @@ def arrivals(
     rows = undated.select("inventory_id").join(estimates, "inventory_id", "left")
     return rows.withColumns(
         {"basis": F.coalesce("basis", F.lit(NO_STATUS)), "observations": F.coalesce("observations", F.lit(0))}
+    )
+
+
+def _timed(stays: DataFrame, inventory: DataFrame) -> DataFrame:
+    """The stays of some vehicles, with the `days` that each lasted and, if it is undated, those `spent` there."""
+    about = ("inventory_id", "listing_state", "last_seen_date", "arrival_date", "inferred_sold_date")
+    vehicles = inventory.select(vehicle_key(), F.coalesce("model_code", F.lit("")).alias("line"), *about)
+    # A vehicle that sold had arrived, even if no feed caught it on the lot.
+    left = F.coalesce("left_date", "inferred_sold_date")
+    sold = F.when(F.col("inferred_sold_date").isNotNull(), DEALER_STOCK)
+    there_until = F.when(left.isNull(), F.col("last_seen_date")).otherwise(F.col("stated_until"))
+    return stays.join(vehicles, "vehicle_key", "inner").withColumns(
+        {
+            "days": F.datediff(F.coalesce(left, "last_seen_date"), "entered_date"),
+            "spent": F.when(F.col("arrival_date").isNull(), F.datediff(there_until, "entered_date")),
+            "left_date": left,
+            "next_status": F.coalesce("next_status", sold),
+        }
     )
 
 

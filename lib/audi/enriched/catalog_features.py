@@ -2,12 +2,12 @@ from pyspark.sql import DataFrame, Window
 from pyspark.sql import functions as F
 
 from audi.columns import Field
-from audi.frames import first_rows, only_days_of
+from audi.frames import first_rows, held, only_days_of
 from audi.identity import IDENTITY, parse_catalog_id, with_trim
 from audi.table import DAY, check, table
+from audi.transformed.catalog_files import FILE
 from audi.transformed.inventory_years import DATED_ID
 
-FILE = [DAY, "model_catalog_id"]
 VALUES = ["name", "category", "price", "is_standard"]
 
 
@@ -15,6 +15,7 @@ VALUES = ["name", "category", "price", "is_standard"]
     "enriched",
     inputs=[
         "transformed.catalog_features",
+        "transformed.catalog_files",
         "enriched.onegraph_models",
         "transformed.inventory_years",
         "consolidated.models",
@@ -27,13 +28,15 @@ VALUES = ["name", "category", "price", "is_standard"]
         Field("differs_from_kept", "boolean", "The row collapsed into a newer revision that says something else."),
     ],
 )
-def catalog_features(features: DataFrame, carline_models: DataFrame, years: DataFrame, models: DataFrame) -> DataFrame:
+def catalog_features(
+    features: DataFrame, files: DataFrame, carline_models: DataFrame, years: DataFrame, models: DataFrame
+) -> DataFrame:
     """One row per feature of each identity's latest catalog day. Of revisions that repeat one, the newest is kept."""
-    features = features.where("is_kept")
-    files = _placed(features.select(*FILE).distinct(), carline_models, years, models)
+    files = _placed(files, carline_models, years, models)
     undated_id = F.when(F.col("sales_model_year").isNull(), F.col("model_catalog_id"))
     latest_date = F.max(DAY).over(Window.partitionBy(*IDENTITY, undated_id))
     latest = files.withColumn("latest_date", latest_date).where(F.col(DAY) == F.col("latest_date"))
+    latest = held(latest.select(*FILE, *IDENTITY, "catalog_trim_code", "catalog_model_year", "model_version"))
 
     newest_first = Window.partitionBy(*IDENTITY, "pr3_id", "parent_package_code").orderBy(
         F.desc_nulls_last("catalog_model_year"),
@@ -44,7 +47,7 @@ def catalog_features(features: DataFrame, carline_models: DataFrame, years: Data
         "position",
     )
     says = F.to_json(F.struct(*VALUES))
-    rows = only_days_of(features, latest).join(F.broadcast(latest), FILE, "inner")
+    rows = only_days_of(features.where("is_kept"), latest).join(F.broadcast(latest), FILE, "inner")
     return rows.withColumns(
         {
             "is_kept": F.col("sales_model_year").isNotNull() & (F.row_number().over(newest_first) == 1),

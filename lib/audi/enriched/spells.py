@@ -4,6 +4,7 @@ Sightings are followed along a *track*: an order number, or a VIN where there is
 track in which nothing changed. Folding days in one at a time, or all at once, gives the same rows.
 """
 
+from collections.abc import Callable
 from datetime import date
 
 from pyspark.sql import DataFrame
@@ -47,6 +48,17 @@ def spells(onegraph: DataFrame, portal: DataFrame, *, earlier: DataFrame | None 
     reopened = live.join(tracks, "track", "left_semi").withColumn("is_new", F.lit(False)).select(seen.columns)
     parts = [_fold(seen.unionByName(reopened)), live.join(tracks, "track", "left_anti"), earlier.where(is_shelved)]
     return stacked(map(spells.conform, parts))
+
+
+def revised(
+    derive: Callable[[DataFrame], DataFrame], spells: DataFrame, earlier: DataFrame | None, since: date
+) -> DataFrame:
+    """What `derive` makes of each vehicle's spells. For a vehicle not sighted since, that is what it was."""
+    if earlier is None:
+        return derive(spells)
+    touched = touched_keys(spells, since)
+    fresh = derive(spells.join(touched, "vehicle_key", "left_semi"))
+    return fresh.unionByName(earlier.join(touched, "vehicle_key", "left_anti").select(fresh.columns))
 
 
 def touched_keys(spells: DataFrame, since: date) -> DataFrame:

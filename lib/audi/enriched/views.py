@@ -2,14 +2,15 @@
 
 from datetime import date
 
-from pyspark.sql import Column, DataFrame
+from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from audi.along import Along, bucketed
 from audi.codes import DEALER_STOCK, SEPARATOR
 from audi.columns import Field
-from audi.enriched.spells import touched_keys
+from audi.enriched.spells import revised
 from audi.identity import token, with_trim
+from audi.ops.looks import dealer_or_none
 from audi.sightings import STATED, sighting_order
 from audi.table import table
 
@@ -32,7 +33,8 @@ def onegraph_inventory(
     spells: DataFrame, looks: DataFrame, models: DataFrame, *, earlier: DataFrame | None = None, since: date = date.min
 ) -> DataFrame:
     """One row per vehicle that OneGraph ever listed, with the latest value it stated for each field."""
-    return _placed(_stated("onegraph", spells, earlier, since), "onegraph", looks, models)
+    views = revised(_stated, spells.where(F.col("source") == "onegraph"), earlier, since)
+    return _placed(views, "onegraph", looks, models)
 
 
 @table("enriched", inputs=INPUTS, upkeep="revised", columns=[*COLUMNS, "order_last_vin"])
@@ -40,25 +42,20 @@ def accessaudi_inventory(
     spells: DataFrame, looks: DataFrame, models: DataFrame, *, earlier: DataFrame | None = None, since: date = date.min
 ) -> DataFrame:
     """One row per vehicle that the portal ever listed, with the latest value it stated for each field."""
-    views = _placed(_stated("accessaudi", spells, earlier, since), "accessaudi", looks, models)
+    spells = spells.where(F.col("source") == "accessaudi")
+    views = _placed(revised(_stated, spells, earlier, since), "accessaudi", looks, models)
     return views.join(_last_vins(spells.where(F.col("shelved_month").isNull())), "order_number", "left")
 
 
-def _stated(source: str, spells: DataFrame, earlier: DataFrame | None, since: date) -> DataFrame:
-    """What the spells alone say of each vehicle. For one not sighted since, that is what it was."""
-    spells = spells.where(F.col("source") == source)
-    if earlier is None:
-        live = spells.where(F.col("shelved_month").isNull())
-        return _latest_values(live).join(_dates(spells), "vehicle_key", "inner")
-    touched = touched_keys(spells, since)
-    revised = _stated(source, spells.join(touched, "vehicle_key", "left_semi"), None, since)
-    return revised.unionByName(earlier.join(touched, "vehicle_key", "left_anti").select(revised.columns))
+def _stated(spells: DataFrame) -> DataFrame:
+    """What one source's spells alone say of each vehicle."""
+    return _latest_values(spells.where(F.col("shelved_month").isNull())).join(_dates(spells), "vehicle_key", "inner")
 
 
 def _placed(views: DataFrame, source: str, looks: DataFrame, models: DataFrame) -> DataFrame:
     """Add what can change with no sighting: whether the source has looked since, and the trim."""
-    last_looks = looks.where(F.col("is_look") & (F.col("source") == source)).groupBy(_dealer_or_none().alias("dealer"))
-    views = views.withColumn("dealer", _dealer_or_none()).join(
+    last_looks = looks.where(F.col("is_look") & (F.col("source") == source)).groupBy(dealer_or_none().alias("dealer"))
+    views = views.withColumn("dealer", dealer_or_none()).join(
         F.broadcast(last_looks.agg(F.max("snapshot_date").alias("last_look_date"))), "dealer", "left"
     )
     views = views.withColumns(
@@ -68,10 +65,6 @@ def _placed(views: DataFrame, source: str, looks: DataFrame, models: DataFrame) 
         }
     )
     return with_trim(views, models, F.coalesce(F.nullif("catalog_trim_code", F.lit("")), "option_trim_code"))
-
-
-def _dealer_or_none() -> Column:
-    return F.coalesce("dealer_id", F.lit(""))
 
 
 def _latest_values(spells: DataFrame) -> DataFrame:

@@ -9,6 +9,7 @@ from audi.codes import DEALER_STOCK, FACTORY
 from audi.columns import Field
 from audi.frames import days_since
 from audi.market.vehicles import is_active, is_on_lot, on_lot_since
+from audi.ops.looks import dealer_or_none
 from audi.settings import Settings
 from audi.table import DAY, table
 
@@ -59,7 +60,7 @@ def sales_window(as_of: date, settings: Settings) -> tuple[date, date]:
 def metrics(inventory: DataFrame, looks: DataFrame, by: list[str], as_of: date, settings: Settings) -> DataFrame:
     """The columns of METRICS for each group of `by`, which may be empty for the whole market."""
     first, last = sales_window(as_of, settings)
-    vehicles = inventory.withColumn("dealer", _dealer()).join(
+    vehicles = inventory.withColumn("dealer", dealer_or_none()).join(
         F.broadcast(_watched(looks, first, last)), "dealer", "left"
     )
     status, is_undated = F.col("status_code"), F.col("arrival_date").isNull()
@@ -94,16 +95,12 @@ def metrics(inventory: DataFrame, looks: DataFrame, by: list[str], as_of: date, 
 
 def _watched(looks: DataFrame, first: date, last: date) -> DataFrame:
     """A sale shows from the day after a dealer is first listed, up to the last look at it."""
-    dealers = looks.groupBy(_dealer().alias("dealer")).agg(
+    dealers = looks.groupBy(dealer_or_none().alias("dealer")).agg(
         F.min(DAY).alias("watched_from"), F.max(F.when(F.col("is_look"), F.col(DAY))).alias("watched_to")
     )
     start = F.greatest(F.date_add("watched_from", 1), F.lit(first))
     end = F.least(F.coalesce("watched_to", "watched_from"), F.lit(last))
     return dealers.select("dealer", "watched_from", (F.datediff(end, start) + 1).alias("sales_days"))
-
-
-def _dealer() -> Column:
-    return F.coalesce("dealer_id", F.lit(""))
 
 
 def _count(condition: Column) -> Column:

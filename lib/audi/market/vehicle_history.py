@@ -5,11 +5,11 @@ from datetime import date
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
-from audi.along import Along
+from audi.along import Along, bucketed, with_highest_before
 from audi.columns import MONEY, Field
 from audi.consolidated.priority import first_stated
 from audi.enriched.spells import touched_keys
-from audi.market.vehicles import spells_of, vehicle_key, with_highest_before
+from audi.market.vehicles import vehicle_key
 from audi.settings import Settings
 from audi.sightings import SOURCES, sighting_order
 from audi.table import table
@@ -42,13 +42,19 @@ def vehicle_history(
     since: date = date.min,
 ) -> DataFrame:
     """One row per change of status, dealer or price of a vehicle. Its latest row agrees with the inventory."""
+    vehicles = inventory.select(vehicle_key(), "inventory_id")
     if earlier is None:
-        views = _views(_uneclipsed(spells_of(inventory, spells)))
-        return _changes(_merged(_with_lapses(views, settings), settings))
-    vehicles, touched = inventory.select("*", vehicle_key()), touched_keys(spells, since)
+        return _history(vehicles, spells, settings)
+    touched = touched_keys(spells, since)
     others = vehicles.join(touched, "vehicle_key", "left_anti").select("inventory_id")
-    revised = vehicle_history(vehicles.join(touched, "vehicle_key", "left_semi"), spells, settings=settings)
+    revised = _history(vehicles.join(touched, "vehicle_key", "left_semi"), spells, settings)
     return revised.unionByName(earlier.join(F.broadcast(others), "inventory_id", "left_semi"))
+
+
+def _history(vehicles: DataFrame, spells: DataFrame, settings: Settings) -> DataFrame:
+    theirs = bucketed(spells.join(F.broadcast(vehicles), "vehicle_key", "inner"), "inventory_id")
+    views = _views(_uneclipsed(theirs.repartition("bucket")))  # one shuffle serves every window
+    return vehicle_history.conform(_changes(_merged(_with_lapses(views, settings), settings)))
 
 
 def _uneclipsed(spells: DataFrame) -> DataFrame:

@@ -1,6 +1,6 @@
 """Absence counts only where a source looked. This is where it did."""
 
-from pyspark.sql import DataFrame, Window
+from pyspark.sql import Column, DataFrame, Window
 from pyspark.sql import functions as F
 
 from audi.columns import Field
@@ -35,6 +35,11 @@ def looks(counts: DataFrame, *, settings: Settings) -> DataFrame:
     named = judged.where(F.col("dealer_id").isNotNull() | F.col("has_incomplete_search")).drop("has_incomplete_search")
     rows = named.unionByName(_sweeps(counts, named, settings), allowMissingColumns=True)
     return rows.withColumn("is_look", F.col("verdict").isin(LOOKED, SWEPT))
+
+
+def dealer_or_none() -> Column:
+    """A key that also joins the looks at cars with no dealer."""
+    return F.coalesce("dealer_id", F.lit(""))
 
 
 def _sweeps(counts: DataFrame, judged: DataFrame, settings: Settings) -> DataFrame:

@@ -6,7 +6,7 @@ from typing import Any
 from pyspark.sql import DataFrame, SparkSession
 
 from audi import registry
-from audi.frames import frame
+from audi.frames import frame, held
 
 
 class Derived:
@@ -20,8 +20,8 @@ class Derived:
             table = registry.tables()[name]
             if table.inputs:
                 rows = table(*(self[source] for source in table.inputs), **self.context)
-                # Serverless has no cache, and unbroken plans would repeat each input once per reader.
-                self._known[name] = self._spark.createDataFrame(rows.toArrow(), table.ddl)
+                # Unbroken plans would repeat each input once per reader.
+                self._known[name] = held(rows)
             else:
                 self._known[name] = frame(self._spark, table.ddl, [])
         return self._known[name]
