@@ -131,16 +131,15 @@ def test_a_day_whose_files_are_gone_stays_even_when_every_day_is_parsed_again(ma
 
 
 @pytest.mark.many_runs
-def test_a_later_version_fills_the_tables_that_it_adds(copy, backfilled, monkeypatch):
+def test_tables_that_are_added_later_are_filled_from_what_the_lake_holds(copy, backfilled, monkeypatch):
+    """The lake begins with the feeds' own tables alone."""
+    shutil.rmtree(copy / "lake")
+    first = {name: table for name, table in registry.tables().items() if table.job in JOBS[:2]}
+    del first["transformed.catalog_files"]
     with monkeypatch.context() as patch:
-        patch.setattr("audi.pipeline.recipe.version", lambda package: "0.1.0")
+        patch.setattr(registry, "tables", lambda: first)
+        patch.setattr(registry, "checks", dict)
         run(copy)
-    ledger = Ledger(support.open_lake(copy / "lake"))
-    for name in ("transformed.catalog_files", "enriched.stays"):
-        shutil.rmtree(copy / "lake" / name.replace(".", "/"))
-        for earlier in ledger.runs:
-            del earlier.versions[name]
-    ledger.save_runs()
     shutil.rmtree(copy / "landing/catalog_features")
     run(copy)
     assert_same_tables(copy / "lake", backfilled)

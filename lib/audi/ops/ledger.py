@@ -27,7 +27,9 @@ RUNS = log_table(
         Field("command", "string", "The command that runs it again."),
         Field("product_version", "string", "The version of audi-lakehouse."),
         Field("format_version", "int", "The version of the layout of the lake."),
-        Field("settings_hash", "string", "Hash of the product version and the settings that decide values."),
+        Field(
+            "settings_hash", "string", "Hash of the product version, its tables and the settings that decide values."
+        ),
         Field("parsing_hash", "string", "The same for those that decide parsing. A change parses every day again."),
         Field("rules_hash", "string", "Hash of the synthetic-candidate rules."),
         Field("settings", "string", "The settings that decide values, as JSON."),

@@ -123,7 +123,7 @@ class Builder:
 
     def _merge(self, table: Table, rows: DataFrame, guarded: DataFrame) -> None:
         count = guarded.count()
-        if (last := self.ledger.last_publish) and not self.accept_row_loss:
+        if (last := self.ledger.last_publish) and table.name in last.versions and not self.accept_row_loss:
             published = self.lake.read(table, last.versions[table.name])
             counts = (last.row_counts[table.name], count)
             checking.refuse_collapse(table, rows, published, counts, self.recipe.settings.max_row_loss)

@@ -10,6 +10,7 @@ from typing import Any, Self
 
 from pydantic import TypeAdapter
 
+from audi import registry
 from audi.ops.ledger import Run
 from audi.settings import Settings
 from audi.synthetic.authoring import RuleFile
@@ -33,11 +34,13 @@ class Recipe:
 
     def settings_record(self) -> dict[str, Any]:
         deciding, product = _deciding(self.settings), version("audi-lakehouse")
+        tables = registry.tables()  # a new one is work, and if it keeps history, work on every stored day
+        historic = sorted(name for name, table in tables.items() if table.upkeep in ("days", "carried"))
         return {
             "product_version": product,
             "settings": json.dumps(deciding),
-            "settings_hash": _hash([product, deciding]),
-            "parsing_hash": _hash([product, deciding["feeds"], deciding["max_file_megabytes"]]),
+            "settings_hash": _hash([product, deciding, sorted(tables)]),
+            "parsing_hash": _hash([product, deciding["feeds"], deciding["max_file_megabytes"], historic]),
         }
 
     def rules_record(self) -> dict[str, Any]:
