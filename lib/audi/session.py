@@ -71,7 +71,6 @@ SAIL = {
     "RUST_LOG": "off",
     "SAIL_PARQUET__COMPRESSION": "snappy",
     "SAIL_EXECUTION__BATCH_SIZE": "8192",
-    "MIMALLOC_PURGE_DELAY": "3000",  # milliseconds. Freed memory is soon needed again, and page faults are dear
 }
 
 
