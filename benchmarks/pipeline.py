@@ -7,6 +7,7 @@ Markets are landed under DIR once and kept; so are the lakes of the last benchma
 """
 
 import argparse
+import os
 import shlex
 import shutil
 import subprocess
@@ -44,19 +45,25 @@ class Cost(NamedTuple):
 
 
 def measure(commands: Sequence[Command], log: Path) -> Cost:
-    """Memory is the highest sum of resident sizes over a process and its children, sampled twice a second."""
+    """Memory is sampled twice a second."""
     start, peak = time.perf_counter(), 0
     for command in commands:
         with log.open("a") as output:
             process = psutil.Popen(list(map(str, command)), stdout=output, stderr=subprocess.STDOUT)
             while process.poll() is None:
                 with suppress(psutil.Error):
-                    peak = max(peak, sum(p.memory_info().rss for p in [process, *process.children(recursive=True)]))
+                    peak = max(peak, resident_bytes(process))
                 with suppress(psutil.TimeoutExpired):
                     process.wait(0.5)
         if process.returncode:
             sys.exit(f"{shlex.join(map(str, command))} failed; see {log}")
     return Cost(time.perf_counter() - start, peak / 1e9)
+
+
+def resident_bytes(process: psutil.Process) -> int:
+    """Of a process and its children. One that the JVM has only just spawned still shows the JVM's memory as its own."""
+    lasting = [child for child in process.children(recursive=True) if child.create_time() < time.time() - 2]
+    return sum(each.memory_info().rss for each in [process, *lasting])
 
 
 def steps(runner: str, peer: str, landing: Path, rules: Path, lake: Path) -> Iterator[tuple[str, list[Command]]]:
@@ -114,6 +121,7 @@ def main() -> None:
     parser.add_argument("--steps", nargs="+", choices=STEPS + ON_REQUEST, default=STEPS)
     parser.add_argument("--reuse-backfill", action="store_true", help="later engines start from the first one's lake")
     given = parser.parse_args()
+    os.environ["PYSPARK_PYTHON"] = sys.executable  # by which spark-submit finds Spark
     work = given.work.absolute()
     rules = shared_rules(work / "rules")
 
