@@ -36,6 +36,7 @@ SHARED = {
         ("model_version", "int", "The version inside the catalog id."),
         ("model_catalog_id", "string", "Code, version, extensions and catalog year, as the configurator takes them."),
         ("model_name", "string", "The name of the model."),
+        ("engine_name", "string", "The name of the engine and its drive. Only the carline feed states it."),
         ("carline_name", "string", "The name of the carline. Only the carline feed states it."),
         ("trimline_id", "string", "The id of the trimline. Only the carline feed states it."),
         ("trimline_name", "string", "The name of the trimline. Only the carline feed states it."),
@@ -54,6 +55,7 @@ SHARED = {
         ("category", "string", "The group that the catalog lists the option under."),
         ("price", MONEY, "The price of the option, in dollars. Null inside a package."),
         ("is_standard", "boolean", "Whether the model comes with the option."),
+        ("is_available", "boolean", "Whether the catalog says that it can be ordered. Null where unstated."),
         # Dealers
         ("dealer_id", "string", "The last five characters of the dealer code."),
         ("city", "string", "The city of the dealer."),
@@ -64,6 +66,7 @@ SHARED = {
         # Vehicles
         ("inventory_id", "string", "Hash of the VIN, else of the order number. It changes when an order gains a VIN."),
         ("vehicle_key", "string", "The VIN of the vehicle; while it has none, # and its order number."),
+        ("stated_key", "string", "The VIN as listed, else # and the order number. Null if this is no inventory."),
         ("vin", "string", "A valid vehicle identification number."),
         ("order_number", "string", "The commNum of the portal."),
         ("order_last_vin", "string", "The last VIN that the portal stated with the order number."),

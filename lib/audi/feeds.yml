@@ -26,6 +26,7 @@ onegraph_carlines:
       models: models[]
     models:
       name: name
+      engine_name: engineName  # unconfirmed
       price: prices.price.value
       code: modelId.code
       year: modelId.year
@@ -80,6 +81,7 @@ catalog_features:
       category: group.name
       price: price.value
       is_standard: status.standard
+      is_available: status.available
 
 pss_dealers:
   # The market's name is unconfirmed.

@@ -8,17 +8,15 @@ from typing import Any
 import pyarrow as pa
 from pyspark.sql import Column, DataFrame, SparkSession, Window
 from pyspark.sql import functions as F
-from pyspark.sql.pandas.types import to_arrow_schema
-from pyspark.sql.types import StructType
 
+from audi.arrow_types import arrow_schema, struct_type
 from audi.table import DAY
 
 
 def frame(spark: SparkSession, ddl: str, rows: Sequence[dict[str, Any]]) -> DataFrame:
     """Python rows as a DataFrame; a missing column is null. Arrow spares Spark a Python worker for it."""
-    schema = StructType.fromDDL(ddl)
-    assert isinstance(schema, StructType)
-    return spark.createDataFrame(pa.Table.from_pylist(rows, to_arrow_schema(schema)), schema)
+    schema = struct_type(ddl)
+    return spark.createDataFrame(pa.Table.from_pylist(rows, arrow_schema(schema)), schema)
 
 
 def records(rows: DataFrame) -> list[dict[str, Any]]:

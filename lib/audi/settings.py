@@ -29,6 +29,10 @@ class Settings(BaseModel):
     snapshot_lookback_days: NonNegativeInt = Field(30, description="A snapshot speaks for this many days.")
     stale_after_days: NonNegativeInt = Field(3, description="A feed this far behind the other one is stale.")
     sold_grace_days: NonNegativeInt = Field(2, description="A vehicle may be missing this long and stay ACTIVE.")
+    transit_grace_days: NonNegativeInt = Field(
+        14, description="A DELISTED vehicle on its last leg, or with a buyer, is SOLD once it has been gone for longer."
+    )
+    mass_exit_min_vehicles: PositiveInt = Field(10, description="Fewer vehicles that leave together are no mass exit.")
     outage_min_vehicles: NonNegativeInt = Field(5, description="A dealer smaller than this can sell out.")
     outage_baseline_days: PositiveInt = Field(7, description="The days that a dealer's count is compared with.")
     msrp_bucket_size: PositiveInt = Field(5000, description="The width of an MSRP bucket, in dollars.")

@@ -4,6 +4,7 @@ import inspect
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import date
+from types import SimpleNamespace
 from typing import Any, Literal
 
 from pyspark.sql import DataFrame
@@ -40,6 +41,8 @@ class Table:
     partition_by: str | None
     # For a carried table: a SQL condition for the rows that days after the given one can still change.
     unsettled: Callable[[date], str] | None
+    revision: int = 1
+    settings: tuple[str, ...] = ()
 
     @property
     def columns(self) -> list[str]:
@@ -54,7 +57,14 @@ class Table:
 
     def __call__(self, *inputs: DataFrame, **context: Any) -> DataFrame:
         """The table's rows. `context` may hold `as_of`, `settings` and `rules`, for the transforms that take them."""
-        return self.conform(apply(self.transform, inputs, context))
+        declared = SimpleNamespace(**self.declared_settings(context.get("settings") or Settings()))
+        return self.conform(apply(self.transform, inputs, context | {"settings": declared}))
+
+    def declared_settings(self, settings: Settings) -> dict[str, Any]:
+        """The only settings that the transform is shown, so that no other can change its rows unnoticed."""
+        values = {name: getattr(settings, name) for name in self.settings if "." not in name}
+        feeds = [name.removeprefix("feeds.") for name in self.settings if "." in name]
+        return values | ({"feeds": {feed: settings.feeds[feed] for feed in feeds}} if feeds else {})
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,13 +96,19 @@ def table(
     *,
     inputs: Sequence[str],
     columns: Sequence[str | Field],
+    revision: int = 1,
+    settings: str = "",
     key: str = "",
     job: str | None = None,
     upkeep: Upkeep = "state",
     partition_by: str | None = None,
     unsettled: Callable[[date], str] | None = None,
 ) -> Callable[[Transform], Table]:
-    """Declare the table `<schema>.<function name>`. Its `key`, if any, must be unique and never null."""
+    """Declare the table `<schema>.<function name>`. Its `key`, if any, must be unique and never null.
+
+    Raise `revision` whenever the same inputs would give other rows or columns: stored lakes then rebuild the table.
+    `settings` names those that the transform reads, such as "window_days feeds.pss_dealers".
+    """
 
     def declare(transform: Transform) -> Table:
         return Table(
@@ -106,6 +122,8 @@ def table(
             upkeep=upkeep,
             partition_by=partition_by,
             unsettled=unsettled,
+            revision=revision,
+            settings=tuple(settings.split()),
         )
 
     return declare

@@ -15,6 +15,7 @@ CATALOG_ONLY = ["parent_package_code", "category", "price", "is_standard"]
     inputs=["enriched.catalog_features", "enriched.accessaudi_features"],
     upkeep="merged",
     key="feature_id",
+    settings="source_priority",
     columns=["feature_id model_id model_year model_code trim_code pr3_id parent_package_code name", *CATALOG_ONLY[1:]],
 )
 def features(catalog: DataFrame, portal: DataFrame, *, settings: Settings) -> DataFrame:

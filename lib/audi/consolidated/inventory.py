@@ -29,6 +29,7 @@ def _per_source(name: str, kind: str, description: str) -> list[Field]:
     ],
     upkeep="merged",
     key="inventory_id",
+    settings="window_days snapshot_lookback_days stale_after_days sold_grace_days source_priority",
     columns=[
         "inventory_id vin order_number commission_number dealer_id",
         "model_id base_model_id model_year model_code trim_code",

@@ -16,6 +16,7 @@ CARLINE_ONLY = ["model_catalog_id", "catalog_model_year", "trimline_id", "trimli
     inputs=["enriched.onegraph_models", "enriched.accessaudi_models"],
     upkeep="merged",
     key="model_id",
+    settings="source_priority",
     columns=[
         "model_id base_model_id model_year model_code trim_code",
         *CARLINE_ONLY,

@@ -15,6 +15,7 @@ from audi.table import DAY, table
     "enriched",
     job="models",
     inputs=["transformed.accessaudi_models", "enriched.onegraph_models"],
+    settings="snapshot_lookback_days",
     columns=["snapshot_date sales_model_year model_code trim_code model_name offered_trim_codes is_current"],
 )
 def accessaudi_models(products: DataFrame, carline_models: DataFrame, *, as_of: date, settings: Settings) -> DataFrame:

@@ -15,6 +15,7 @@ from audi.transformed.inventory_years import DATED_ID
     "enriched",
     job="models",
     inputs=["transformed.onegraph_models", "transformed.inventory_years"],
+    settings="snapshot_lookback_days",
     columns=[
         "snapshot_date feed_position sales_model_year model_code trim_code",
         "model_catalog_id catalog_model_year catalog_trim_code carline_name trimline_id trimline_name",

@@ -17,6 +17,7 @@ from audi.table import DAY, table
     "enriched",
     inputs=["enriched.spells", "ops.looks"],
     upkeep="revised",
+    settings="stale_after_days",
     columns=[
         "vehicle_key status_code",
         Field("entered_date", "date", "The first day that either feed stated the status."),

@@ -18,6 +18,7 @@ AGED_DAYS = 45
 RATE_UNIT = 10**12  # rates are summed as integers, whose total does not depend on the order
 
 INPUTS = ["consolidated.inventory", "ops.looks"]
+SETTINGS = "sold_grace_days window_days"
 METRICS = [
     Field("on_lot", "int", "ACTIVE vehicles at DEALER_STOCK."),
     Field("in_transit", "int", "ACTIVE vehicles with a status other than FACTORY and DEALER_STOCK."),
@@ -39,13 +40,13 @@ METRICS = [
 ]
 
 
-@table("market", inputs=INPUTS, key="model_id", columns=["model_id", *METRICS])
+@table("market", inputs=INPUTS, settings=SETTINGS, key="model_id", columns=["model_id", *METRICS])
 def model_metrics(inventory: DataFrame, looks: DataFrame, *, as_of: date, settings: Settings) -> DataFrame:
     """One row per model with a vehicle in the inventory: its supply, turn, aging and discount."""
     return metrics(inventory.where(F.col("model_id").isNotNull()), looks, ["model_id"], as_of, settings)
 
 
-@table("market", inputs=INPUTS, key="dealer_id", columns=["dealer_id", *METRICS])
+@table("market", inputs=INPUTS, settings=SETTINGS, key="dealer_id", columns=["dealer_id", *METRICS])
 def dealer_metrics(inventory: DataFrame, looks: DataFrame, *, as_of: date, settings: Settings) -> DataFrame:
     """One row per dealer with a vehicle in the inventory: its supply, turn, aging and discount."""
     return metrics(inventory.where(F.col("dealer_id").isNotNull()), looks, ["dealer_id"], as_of, settings)

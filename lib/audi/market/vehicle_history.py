@@ -22,6 +22,7 @@ TRACKED = {"status": "status_code", "dealer": "dealer_id", "price": "advertised_
     inputs=["consolidated.inventory", "enriched.spells"],
     upkeep="revised",
     key="inventory_id from_date",
+    settings="stale_after_days source_priority",
     columns=[
         "inventory_id",
         Field("from_date", "date", "The first day with this status, dealer and price."),

@@ -15,6 +15,7 @@ LOOKED, TRUNCATED, INCOMPLETE, SWEPT = "looked", "truncated", "incomplete search
     "ops",
     job="enriched",
     inputs=["transformed.dealer_counts"],
+    settings="outage_baseline_days outage_min_vehicles",
     columns=[
         "snapshot_date source dealer_id sightings",
         Field("baseline", "int", "The highest count of the dealer in the outage_baseline_days before."),

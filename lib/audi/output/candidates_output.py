@@ -16,6 +16,7 @@ CANDIDATE_COLUMNS: list[str | Field] = [
 @table(
     "output",
     inputs=["output.synthetic_candidates", "consolidated.inventory"],
+    settings="msrp_bucket_size",
     key="inventory_id",
     columns=CANDIDATE_COLUMNS,
 )

@@ -9,9 +9,9 @@ from typing import Any, Self
 import pyarrow as pa
 from pyspark.sql import Column, DataFrame, SparkSession
 from pyspark.sql import functions as F
-from pyspark.sql.pandas.types import from_arrow_schema
 from pyspark.sql.types import StructType
 
+from audi.arrow_types import arrow_schema, struct_type
 from audi.frames import frame, records
 from audi.synthetic.authoring import MODEL_COLUMNS, RuleFile
 from audi.synthetic.generation import Cohort, Offer
@@ -78,13 +78,14 @@ class Plan:
         sources: DataFrame,
         vehicles: Column,
         work: Callable[[Cohort, list[str]], Iterable[dict[str, Any]]],
-        result: pa.Schema,
+        result_ddl: str,
     ) -> DataFrame:
         """Runs `work` on the executors, once per distinct (cohort, code set).
 
         Each row it yields gains the cohort's `model_id`, and `vehicles`: that aggregate of the sources with the set.
         """
-        cohorts = self.cohorts
+        cohorts, result_type = self.cohorts, struct_type(result_ddl)
+        result = arrow_schema(result_type)
 
         def on_executor(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
             for batch in batches:
@@ -102,4 +103,4 @@ class Plan:
         key = ("model_id", "option_codes")
         code_sets = sources.repartition(GENERATION_TASKS, *key).groupBy(*key).agg(vehicles.alias("vehicles"))
         kept = code_sets.select("model_id", "vehicles").schema
-        return code_sets.mapInArrow(on_executor, StructType(kept.fields + from_arrow_schema(result).fields))
+        return code_sets.mapInArrow(on_executor, StructType(kept.fields + result_type.fields))

@@ -5,7 +5,6 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-import pyarrow as pa
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
@@ -17,9 +16,7 @@ from audi.synthetic.authoring import Rule
 from audi.synthetic.generation import Cohort, Trace
 from audi.synthetic.resolution import Resolution, model_label
 
-_TRACED = pa.schema(
-    {"rules": pa.list_(pa.int32()), "retired": pa.list_(pa.string()), "excluded": pa.int64(), "capped": pa.int64()}
-)
+_TRACED = "rules array<int>, retired array<string>, excluded bigint, capped bigint"
 Traced = Mapping[str, Any]  # one distinct (cohort, code set): the columns above, its model_id and its vehicles
 
 

@@ -1,7 +1,6 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-import pyarrow as pa
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
@@ -13,12 +12,13 @@ from audi.synthetic.authoring import RuleFile
 from audi.synthetic.generation import Cohort
 from audi.table import table
 
-_EXPANDED = pa.schema({"signature": pa.string(), "feature_ids": pa.list_(pa.string())})
+_EXPANDED = "signature string, feature_ids array<string>"
 
 
 @table(
     "output",
     inputs=["consolidated.models", "consolidated.features", "consolidated.inventory"],
+    settings="msrp_bucket_size",
     key="inventory_id",
     columns=CANDIDATE_COLUMNS,
 )

@@ -24,7 +24,7 @@ def listing(spark: SparkSession, landed: Iterable[LandedDay]) -> DataFrame:
 
 
 def _raw_table(feed: str) -> Table:
-    @table("raw", inputs=[], upkeep="days", partition_by=DAY, columns=COLUMNS)
+    @table("raw", inputs=[], settings="max_file_megabytes", upkeep="days", partition_by=DAY, columns=COLUMNS)
     def payloads(files: DataFrame, *, settings: Settings) -> DataFrame:
         """One row per JSON document that landed."""
         read = partial(read_files, max_megabytes=settings.max_file_megabytes)

@@ -2,13 +2,10 @@
 
 import csv
 from importlib.resources import files
-from typing import TypeVar
 
 import msgspec
 
-Row = TypeVar("Row")
 
-
-def read(name: str, kind: type[Row]) -> list[Row]:
+def read[Row](name: str, kind: type[Row]) -> list[Row]:
     text = files("audi.simulator").joinpath("data", f"{name}.csv").read_text(encoding="utf-8")
     return [msgspec.convert(row, kind, strict=False) for row in csv.DictReader(text.splitlines())]

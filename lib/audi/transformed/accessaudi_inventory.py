@@ -14,8 +14,10 @@ from audi.table import DAY, table
     inputs=["raw.accessaudi_inventory"],
     upkeep="days",
     partition_by=DAY,
+    settings="feeds.accessaudi_inventory",
     columns=[
         PROVENANCE,
+        "stated_key",
         *STATED,
         Field("inventory_status", "int", "The number that the portal gives the status."),
         Field("inventory_sub_status", "int", "The number that the portal gives the sub-status."),

@@ -16,6 +16,7 @@ from audi.table import DAY, table
     "transformed",
     inputs=["raw.accessaudi_product_models"],
     upkeep="days",
+    settings="feeds.accessaudi_product_models",
     columns=[PROVENANCE, "fetched_at sales_model_year model_code model_name offered_trim_codes"],
 )
 def accessaudi_models(raw: DataFrame, *, settings: Settings) -> DataFrame:
@@ -32,6 +33,7 @@ def accessaudi_models(raw: DataFrame, *, settings: Settings) -> DataFrame:
     inputs=["raw.accessaudi_product_models"],
     upkeep="days",
     partition_by=DAY,
+    settings="feeds.accessaudi_product_models",
     columns=["snapshot_date sales_model_year model_code pr3_id name"],
 )
 def accessaudi_features(raw: DataFrame, *, settings: Settings) -> DataFrame:

@@ -13,7 +13,8 @@ from audi.table import DAY, table
     inputs=["raw.catalog_features"],
     upkeep="days",
     partition_by=DAY,
-    columns=[PROVENANCE, "model_catalog_id pr3_id parent_package_code name category price is_standard"],
+    settings="feeds.catalog_features",
+    columns=[PROVENANCE, "model_catalog_id pr3_id parent_package_code name category price is_standard is_available"],
 )
 def catalog_features(raw: DataFrame, *, settings: Settings) -> DataFrame:
     """One row per feature in the catalog's answer for one catalog id."""
@@ -32,6 +33,7 @@ def catalog_features(raw: DataFrame, *, settings: Settings) -> DataFrame:
             "name": words(feature["name"]),
             "category": words(feature["category"]),
             "price": F.when(F.size("parts") == 1, money(feature["price"])),  # a child repeats its package's price
+            "is_available": feature["is_available"].try_cast("boolean"),
             "is_standard": feature["is_standard"].try_cast("boolean"),
         }
     )

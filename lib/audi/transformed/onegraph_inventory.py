@@ -16,11 +16,13 @@ from audi.table import DAY, table
     inputs=["raw.onegraph_inventory"],
     upkeep="days",
     partition_by=DAY,
+    settings="feeds.onegraph_inventory",
     columns=[
         PROVENANCE,
         Field("starts_search", "boolean", "The page is at offset 0, or holds no result."),
         Field("search_total", "int", "The number of cars that a page at offset 0 promised."),
         Field("stated_vin", "string", "The VIN as stated, valid or not; empty if missing. Null if there is no car."),
+        "stated_key",
         *STATED,
         "model_version catalog_model_year",
         *RANKING,

@@ -13,13 +13,14 @@ from audi.table import DAY, table
     "transformed",
     inputs=["raw.onegraph_carlines"],
     upkeep="days",
+    settings="feeds.onegraph_carlines",
     columns=[
         PROVENANCE,
         "feed_position",
         Field("carline_year", "int", "The year in the name of the carline."),
         Field("is_leading", "boolean", "The first entry of its model code in the first trimline of its carline."),
         "model_code model_version catalog_model_year model_catalog_id catalog_trim_code",
-        "carline_name trimline_id trimline_name model_name base_msrp",
+        "carline_name trimline_id trimline_name model_name engine_name base_msrp",
     ],
 )
 def onegraph_models(raw: DataFrame, *, settings: Settings) -> DataFrame:
@@ -47,6 +48,7 @@ def onegraph_models(raw: DataFrame, *, settings: Settings) -> DataFrame:
             "trimline_id": words(trimline["id"]),
             "trimline_name": words(trimline["name"]),
             "model_name": words(model["name"]),
+            "engine_name": words(model["engine_name"]),
             "base_msrp": money(model["price"]),
         }
     ).drop("carlines", "trimlines", "models")

@@ -12,6 +12,7 @@ from audi.table import table
     "transformed",
     inputs=["raw.pss_dealers"],
     upkeep="days",
+    settings="feeds.pss_dealers",
     columns=[PROVENANCE, "dealer_id name city state zip_code latitude longitude"],
 )
 def pss_dealers(raw: DataFrame, *, settings: Settings) -> DataFrame:

@@ -1,0 +1,38 @@
+"""Columns declared as Spark DDL, as Arrow types. PySpark's own converter is internal, and changes between releases."""
+
+import pyarrow as pa
+from pyspark.sql.types import ArrayType, DataType, DecimalType, MapType, StructType
+
+SIMPLE_TYPES = {
+    "string": pa.string(),
+    "boolean": pa.bool_(),
+    "int": pa.int32(),
+    "bigint": pa.int64(),
+    "double": pa.float64(),
+    "date": pa.date32(),
+    "timestamp": pa.timestamp("us", "UTC"),
+}
+
+
+def struct_type(ddl: str) -> StructType:
+    """The engine parses the DDL, so there must be a session."""
+    columns = DataType.fromDDL(ddl)
+    assert isinstance(columns, StructType)
+    return columns
+
+
+def arrow_schema(columns: StructType) -> pa.Schema:
+    return pa.schema(_arrow_type(columns))
+
+
+def _arrow_type(kind: DataType) -> pa.DataType:
+    match kind:
+        case StructType():
+            return pa.struct({field.name: _arrow_type(field.dataType) for field in kind.fields})
+        case ArrayType():
+            return pa.list_(_arrow_type(kind.elementType))
+        case MapType():
+            return pa.map_(_arrow_type(kind.keyType), _arrow_type(kind.valueType))
+        case DecimalType():
+            return pa.decimal128(kind.precision, kind.scale)
+    return SIMPLE_TYPES[kind.simpleString()]
