@@ -55,6 +55,11 @@ class Table:
     def conform(self, rows: DataFrame) -> DataFrame:
         return rows.select([F.col(field.name).cast(field.type).alias(field.name) for field in self.fields])
 
+    def with_missing_columns(self, stored: DataFrame) -> DataFrame:
+        """Rows of an earlier revision, with null in each column that was added since."""
+        held = stored.columns
+        return stored.select("*", *(F.lit(None).cast(f.type).alias(f.name) for f in self.fields if f.name not in held))
+
     def __call__(self, *inputs: DataFrame, **context: Any) -> DataFrame:
         """The table's rows. `context` may hold `as_of`, `settings` and `rules`, for the transforms that take them."""
         declared = SimpleNamespace(**self.declared_settings(context.get("settings") or Settings()))

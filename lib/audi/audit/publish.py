@@ -11,6 +11,7 @@ from pyspark.sql import DataFrame
 from audi.days import past_day
 from audi.delta import RETENTION_DAYS, Lake
 from audi.errors import AudiError
+from audi.frames import frame
 from audi.ops.ledger import RUNS, Ledger, Run
 from audi.pipeline.recipe import Recipe
 from audi.registry import find_table
@@ -62,6 +63,13 @@ class Publish:
         if table.name not in self.run.versions:
             raise AudiError(f"run {self.run.run_id} had no table {table.name}; {_recompute(self.run.as_of)}")
         return self.lake.read(table, self.run.versions[table.name])
+
+    def read_as_declared(self, name: str) -> DataFrame:
+        """In today's columns. A column that the run did not have is null, and a table that it did not have is empty."""
+        table = find_table(name)
+        if table.name not in self.run.versions:
+            return frame(self.lake.spark, table.ddl, [])
+        return table.conform(table.with_missing_columns(self.read(table.name)))
 
 
 def require_lake(lake: Lake) -> None:

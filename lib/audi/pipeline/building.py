@@ -102,7 +102,7 @@ class Builder:
         for days in planning.batches(later, self.recipe.settings.batch_megabytes) or [[]]:
             where = table.unsettled(through) if through else None
             earlier = self.lake.read(table, version).where(where) if where else None
-            self.lake.replace(table, table(*self._inputs_on(table, days), earlier=earlier), where)
+            self.lake.replace(table, table(*self._inputs_on(table, days), **self._context, earlier=earlier), where)
             through, version = max(days, default=None), None
 
     def _publish(self, table: Table, rows: DataFrame) -> None:
