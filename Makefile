@@ -1,14 +1,25 @@
+# Any Python 3 will do here. It only installs uv, which finds or fetches the one in .python-version.
 PYTHON ?= python3
+UV_VERSION := 0.14.0
+UV := .tools/uv-$(UV_VERSION)/bin/uv
+# Nothing is compiled. pyspark has no wheel, but is only Python and JARs.
+INSTALL := $(UV) pip install --quiet --only-binary :all: --no-binary pyspark --no-binary audi-lakehouse
 BIN := .venv/bin
 
-.PHONY: setup demo test test-system test-all lint docs lock
+.PHONY: setup demo test test-system test-upgrade test-databricks-versions test-all lint docs lock
 
 setup: .venv/installed
 
-.venv/installed: pyproject.toml constraints.txt
-	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed: make PYTHON=python3.11")'
-	$(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --quiet --no-compile --constraint constraints.txt --editable '.[spark,sail,bigquery,dev]'
+# From outside the checkout, where a pyenv that lacks the version in .python-version would start no Python at all.
+$(UV):
+	cd / && $(PYTHON) -m venv "$(CURDIR)/.tools/uv-$(UV_VERSION)"
+	$(@D)/pip install --quiet --disable-pip-version-check --only-binary :all: uv==$(UV_VERSION)
+
+.venv/pyvenv.cfg: .python-version | $(UV)
+	$(UV) venv --quiet --clear .venv
+
+.venv/installed: .venv/pyvenv.cfg pyproject.toml constraints.txt | $(UV)
+	$(INSTALL) --python .venv --constraint constraints.txt --editable '.[spark,sail,bigquery,dev]'
 	@touch $@
 
 demo: setup
@@ -22,7 +33,19 @@ test-system: setup
 	$(BIN)/pytest -m system
 	$(BIN)/pytest -m system --engine sail
 
-test-all: test test-system
+# The last commit that wrote storage format 1.
+FORMAT_1 := 5bdfb8c
+.tools/format-1/installed: | $(UV)
+	$(UV) venv --quiet --clear $(@D)
+	git archive --prefix=audi-lakehouse/ --output=$(@D)/source.tar.gz $(FORMAT_1)
+	$(INSTALL) --python $(@D) 'audi-lakehouse @ $(@D)/source.tar.gz' pyspark-client==4.1.3 pysail==0.7.2 'pandas<3' \
+		--no-binary pyspark-client
+	@touch $@
+
+test-upgrade: setup .tools/format-1/installed
+	AUDI_FORMAT_1_PYTHON="$(CURDIR)/.tools/format-1/bin/python" $(BIN)/pytest tests/upgrade --engine sail
+
+test-all: test test-system test-upgrade
 
 lint: setup
 	$(BIN)/ruff check .
@@ -32,5 +55,7 @@ lint: setup
 docs: setup
 	$(BIN)/python -m audi.dictionary > docs/dictionary.md
 
-lock:
-	$(BIN)/python -m pip freeze --exclude-editable > constraints.txt
+# Pins the newest release of each library that fits.
+lock: | $(UV)
+	$(UV) pip compile --quiet --upgrade --all-extras --universal --no-header --no-annotate \
+		--python-version $$(cat .python-version) pyproject.toml --output-file constraints.txt

@@ -6,6 +6,8 @@ from hypothesis import HealthCheck, settings
 import support
 from audi.session import get_session
 
+WHOLE_RUN_FIXTURES = {"loaded", "story"}
+
 settings.register_profile("seeded", derandomize=True, deadline=None, suppress_health_check=[HealthCheck.too_slow])
 settings.load_profile("seeded")
 
@@ -18,14 +20,39 @@ def pytest_configure(config):
     support.ENGINE = config.getoption("engine")
 
 
+@pytest.hookimpl(tryfirst=True)  # before -m reads the markers
 def pytest_collection_modifyitems(config, items):
-    def belongs(item):
-        if support.ENGINE == "spark":
-            return not item.get_closest_marker("many_runs")
-        return "spark" in item.fixturenames and not item.get_closest_marker("spark_only")
+    if never := [item.nodeid for item in items if not engines_of(item)]:
+        raise pytest.UsageError(f"these would run on neither engine: {', '.join(never)}")
+    for item in items:
+        if support.ENGINE == "spark" and is_left_to_sail(item):
+            item.add_marker("system")
+    config.hook.pytest_deselected(items=[item for item in items if support.ENGINE not in engines_of(item)])
+    items[:] = [item for item in items if support.ENGINE in engines_of(item)]
 
-    config.hook.pytest_deselected(items=[item for item in items if not belongs(item)])
-    items[:] = filter(belongs, items)
+
+def engines_of(item):
+    """A test that needs no engine runs once, in Spark's turn."""
+    if item.get_closest_marker("many_runs") or item.path.is_relative_to(support.ROOT / "tests/upgrade"):
+        engines = {"sail"}
+    else:
+        engines = {"spark", "sail"} if "spark" in item.fixturenames else {"spark"}
+    return engines - {"sail"} if item.get_closest_marker("spark_only") else engines
+
+
+def is_left_to_sail(item):
+    """A whole run takes Spark over a minute, so `make test` leaves most to Sail, and `make test-all` makes them all."""
+    makes_whole_runs = not WHOLE_RUN_FIXTURES.isdisjoint(item.fixturenames)
+    return makes_whole_runs and "sail" in engines_of(item) and not item.get_closest_marker("whole_runs_on_spark")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    """A test that finds nothing to test fails."""
+    report = yield
+    if report.skipped:
+        report.outcome = "failed"
+    return report
 
 
 @pytest.fixture(scope="session")

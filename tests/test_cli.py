@@ -42,7 +42,7 @@ def test_missing_java_names_the_other_engine(sample, tmp_path):
     done = audi("run", "--landing", sample.landing, "--lake", tmp_path / "lake", check=False, env={"PATH": tmp_path})
     assert done.returncode == 1
     assert done.stderr == (
-        "error: Spark needs Java 17 or later, and PATH has no Java. Install it, or use --engine sail, "
+        "error: Spark needs Java 25 or later, and PATH has no Java. Install it, or use --engine sail, "
         "which needs none\n"
     )
     assert not (tmp_path / "lake").exists()

@@ -15,7 +15,7 @@ from filelock import FileLock
 
 from audi.errors import AudiError
 
-MIN_JAVA = 17
+MIN_JAVA = 25
 
 log = logging.getLogger(__name__)
 

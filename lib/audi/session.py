@@ -6,6 +6,7 @@ import os
 import shutil
 import sys
 import tempfile
+import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cache, partial
@@ -20,6 +21,7 @@ from audi.errors import AudiError
 from audi.jars import delta_jars, require_java
 from audi.settings import Settings
 
+PANDAS_WARNING = "PySpark does not yet fully support pandas"  # rows go by Arrow here, never by pandas
 DELTA = {
     "spark.sql.extensions": "io.delta.sql.DeltaSparkSessionExtension",
     "spark.sql.catalog.spark_catalog": "org.apache.spark.sql.delta.catalog.DeltaCatalog",
@@ -94,6 +96,7 @@ def get_session(engine: str = "spark") -> SparkSession:
     """The session that Databricks, a notebook, SPARK_REMOTE or spark-submit provides; else a quiet local one."""
     for noisy in ("DataFrameQueryContextLogger", "SQLQueryContextLogger"):
         logging.getLogger(noisy).disabled = True
+    warnings.filterwarnings("ignore", PANDAS_WARNING)
     if engine == "sail":
         spark = _sail()
     elif _is_provided():
