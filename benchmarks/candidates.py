@@ -5,7 +5,6 @@ python benchmarks/candidates.py --vehicles 100000
 
 import argparse
 import json
-import os
 import tempfile
 import threading
 import time
@@ -16,7 +15,8 @@ import psutil
 from pyspark.sql import Column, DataFrame, SparkSession
 from pyspark.sql import functions as F
 
-from audi.identity import hashed_id
+from audi.columns import MONEY
+from audi.identity import base_model_id, hashed_id
 from audi.output.synthetic_candidates import synthetic_candidates
 from audi.session import lake_of
 from audi.settings import load_settings
@@ -39,18 +39,29 @@ def market(spark: SparkSession, vehicles: int, builds: int) -> tuple[DataFrame, 
         return F.pmod(F.xxhash64(*topic), F.lit(choices))
 
     number = F.col("id")
-    stated = {"model_id": hashed_id("model", number), "base_model_id": number.cast("string"), "model_year": F.lit(2027)}
-    models = spark.range(MODELS).select(*(stated.get(name, F.lit("")).alias(name) for name in MODEL_COLUMNS))
+    stated = {
+        "model_id": hashed_id("model", number),
+        "model_code": (number % MODELS).cast("string"),
+        "model_year": (2026 + F.floor(number / MODELS)).cast("int"),
+        "base_msrp": (40_000 + 50 * number).cast(MONEY),
+    }
+    models = spark.range(2 * MODELS).select(*(stated.get(name, F.lit("")).alias(name) for name in MODEL_COLUMNS))
+    models = models.withColumn("base_model_id", base_model_id())
     features = models.withColumn("pr3_id", F.explode(F.lit(OLD_CODES[:-2] + NEW_CODES))).withColumns(
-        {"parent_package_code": F.lit(None).cast("string"), "feature_id": hashed_id("feature", "model_id", "pr3_id")}
+        {
+            "feature_id": hashed_id("feature", "model_id", "pr3_id"),
+            "parent_package_code": F.lit(None).cast("string"),
+            "price": pick(2_000, F.col("pr3_id")).cast(MONEY),
+            "is_available": F.lit(True),
+        }
     )
     model, build = number % MODELS, pick(builds, number, F.lit("build"))
     inventory = spark.range(vehicles).select(
-        model.cast("string").alias("base_model_id"),
+        hashed_id("base_model", model.cast("string"), F.lit("")).alias("base_model_id"),
         F.lit(2026).alias("model_year"),
         pick(DEALERS, number, F.lit("dealer")).cast("string").alias("dealer_id"),
         F.filter(F.lit(OLD_CODES), lambda code: pick(2, model, build, code) == 0).alias("option_codes"),
-        (40_000 + pick(30_000, model, build)).cast("decimal(10,2)").alias("msrp"),
+        (40_000 + pick(30_000, model, build)).cast(MONEY).alias("msrp"),
         F.lit("SOLD").alias("listing_state"),
     )
     return models, features, inventory
@@ -73,13 +84,12 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--vehicles", type=int, default=100_000)
     parser.add_argument("--builds", type=int, default=120, help="distinct sets of codes per model")
-    parser.add_argument("--heap", default="2g", help="of the JVM, which fills whatever it is given")
+    parser.add_argument("--engine", choices=["spark", "sail"], default="spark")
     arguments = parser.parse_args()
-    os.environ["PYSPARK_SUBMIT_ARGS"] = f"--driver-memory {arguments.heap} pyspark-shell"
     memory = PeakMemory(daemon=True)
     memory.start()
     with tempfile.TemporaryDirectory() as folder:
-        lake = lake_of(load_settings(lake=Path(folder)))
+        lake = lake_of(load_settings(lake=Path(folder), engine=arguments.engine))
         models, features, inventory = market(lake.spark, arguments.vehicles, arguments.builds)
         lake.ensure(synthetic_candidates)
         started = time.perf_counter()

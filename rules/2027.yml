@@ -24,7 +24,7 @@ rules:
   # New options, on the upper trims with all-wheel drive. Each optional line doubles a vehicle's candidates.
   - model_filters: {drive: "^AWD$", trim_code: "^(WPS|WPT)$"}
     adds:
-      - {codes: [WS2, 3S2, 4ZD], optional: true} # the black optic package, with what it holds
+      - {codes: [WS2], optional: true} # the black optic package, which brings its contents
       - {codes: [43T], optional: true} # 21-inch wheels
     exclusive:
       - [41R, 43T, C2K] # a car has one set of wheels

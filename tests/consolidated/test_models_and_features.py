@@ -2,6 +2,9 @@
 
 import pytest
 
+from audi.consolidated.features import features as features_table
+from audi.consolidated.features import with_feature_ids
+from audi.frames import frame, records
 from payloads import Feeds, car, carline, feature, hashed, model, vin
 
 MODELS, FEATURES = "consolidated.models", "consolidated.features"
@@ -65,6 +68,44 @@ def test_source_priority_decides_the_names(tables):
     portal_first = tables.again(*inputs, source_priority=["accessaudi", "onegraph"])
     assert trims(portal_first, "BOTHOF", "model_name drive base_msrp") == [("", "A5 from the portal", None, 49700)]
     assert features(portal_first, "BOTHOF", "pr3_id name price")[1] == ("9VS", "Portal", 950)
+
+
+ENGINES = {"BYDRIV 0 2026": "45 TFSI Quattro", "NODRIV 0 2026": "40 TFSI"}
+feeds.carlines(10, carline("2026 Q3", Base=[model(id, "Q3") | {"engineName": name} for id, name in ENGINES.items()]))
+feeds.carlines(10, carline("2026 Q2", Base=[model("NONAME 0 2026") | {"engineName": "quattro"}]))
+
+
+def test_the_name_of_the_engine_also_gives_the_drive(tables):
+    assert [tables.one(MODELS, "drive", model_code=c) for c in ("BYDRIV", "NONAME", "NODRIV")] == ["AWD", "AWD", None]
+
+
+def availability(code, is_available):
+    return feature(code) | {"status": {"available": is_available}}
+
+
+feeds.catalog(10, "BYDRIV0_2026", availability("OFF", False), availability("ONN", True), "UNS")
+feeds.product(10, "BYDRIV", 2026, "OFF POR")
+
+
+def test_only_the_catalog_says_whether_an_option_is_available(tables):
+    expected = {"OFF": False, "ONN": True, "POR": None, "UNS": None}
+    assert dict(features(tables, "BYDRIV", "pr3_id is_available")) == expected
+
+
+def test_a_package_brings_its_contents_if_it_has_a_row_of_its_own(spark):
+    listed = ["PKG", "AAA_PKG", "BBB_PKG", "AAA", "CCC_LOST", "DDD_AAA"]
+    rows = [
+        dict(zip(("pr3_id", "parent_package_code"), name.split("_"), strict=False), feature_id=name) for name in listed
+    ]
+    offered = frame(spark, features_table.ddl, [row | {"model_id": "m", "is_available": False} for row in rows])
+    expected = {
+        "PKG": ["AAA_PKG", "BBB_PKG", "PKG"],
+        "AAA PKG": ["AAA", "AAA_PKG", "BBB_PKG", "DDD_AAA", "PKG"],
+        "BBB CCC LOST": [],
+    }
+    cars = [{"model_id": "m", "option_codes": codes.split()} for codes in expected]
+    found = records(with_feature_ids(frame(spark, "model_id string, option_codes array<string>", cars), offered))
+    assert {" ".join(row["option_codes"]): row["feature_ids"] for row in found} == expected
 
 
 feeds.carlines(10, carline("2026 S8", Plus=["HIFLOR 0 WPS 2026"], Prestige=["HIFLOR 0 XPR 2026"]))

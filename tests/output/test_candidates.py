@@ -1,6 +1,7 @@
 """The three output tables and the dry run, on one small line-up."""
 
 import json
+from dataclasses import asdict
 from decimal import Decimal
 from hashlib import sha256
 
@@ -16,10 +17,14 @@ from audi.errors import AudiError
 from audi.frames import frame, records
 from audi.output.candidate_coverage import candidate_coverage, coverage_gaps
 from audi.output.candidates_output import candidates_output
+from audi.output.cohorts import Plan
+from audi.output.dry_run import dry_run
 from audi.output.synthetic_candidates import synthetic_candidates
 from audi.session import lake_of
 from audi.settings import Settings
-from audi.synthetic.authoring import MODEL_COLUMNS, read_rules
+from audi.synthetic.authoring import MODEL_COLUMNS, RuleFile, read_rules
+from payloads import hashed
+from support import ROOT, rows_of
 
 RULES = """\
 target_year: 2027
@@ -38,14 +43,14 @@ rules:
     exclusive: [[A, B]]
   - model_filters: {model_code: UNLISTED}
   - model_filters: {model_code: Q5}
-    swaps: [{from: [NEVER], to: [PXD]}]
+    swaps: [{from: [NEVER], to: [PXD, IN, OFF]}]
 """
 
 
 def identity(year, code):
     return {
         "model_id": f"{code}-{year}",
-        "base_model_id": code,
+        "base_model_id": hashed("base_model", code, ""),
         "model_year": year,
         "model_code": code,
         "trim_code": "",
@@ -74,6 +79,9 @@ MODELS = [
 FEATURES = [
     *(feature("Q5", code) for code in ("PXD", "PKG", "SPARE")),
     *(feature("Q5", code, "PKG") for code in ("IN", "UNSAID")),
+    feature("Q5", "OFF", is_available=False),
+    feature("Q5", "WITH", "OFF"),
+    feature("Q5", "WITH", "SPARE"),
     feature("Q5", "ABS", is_standard=True),
     feature("Q5", "PXC", year=2026),
     *(feature(model, code) for model in ("NEW", "CLASH") for code in "AB"),
@@ -81,7 +89,7 @@ FEATURES = [
 ]
 VEHICLES = [
     vehicle("dear", "Q5", ["PXC"], msrp="61000"),
-    vehicle("cheap", "Q5", ["9ZE", "PXC"], msrp="54999.99"),
+    vehicle("cheap", "Q5", ["9ZE", "OFF", "PXC"], msrp="54999.99"),
     vehicle("unpriced", "Q5", ["PXD"]),
     vehicle("elsewhere", "Q5", ["PXC"], dealer="D2"),
     vehicle("no dealer", "Q5", None, dealer=None, msrp="55000"),
@@ -122,14 +130,6 @@ def coverage(spark, inputs, output, folder):
     return records(candidate_coverage(frame(spark, candidates_output.ddl, output), *inputs, rules=read_rules(folder)))
 
 
-@pytest.fixture(scope="module")
-def lake(spark, inputs, tmp_path_factory):
-    lake = lake_of(Settings(lake=tmp_path_factory.mktemp("lake")), spark)
-    for table, rows in zip((models, features, inventory), inputs, strict=True):
-        lake.replace(table, rows)
-    return lake
-
-
 @pytest.fixture
 def audi_rules(spark, monkeypatch):
     monkeypatch.setattr("audi.session.lake_of", lambda settings: lake_of(settings, spark))
@@ -144,10 +144,10 @@ def test_filters_know_every_column_of_the_models_table():
 
 def test_one_row_per_dealer_and_signature_with_the_lowest_known_bucket(synthetic):
     rows = [
-        (row["dealer_id"], row["feature_ids"], row["msrp_bucket"]) for row in synthetic if row["base_model_id"] == "Q5"
+        (row["dealer_id"], row["feature_ids"], row["msrp_bucket"]) for row in synthetic if row["model_id"] == "Q5-2027"
     ]
     assert sorted(rows, key=str) == [
-        ("D1", ["Q5/PKG", "Q5/PKG/IN"], 50_000),
+        ("D1", ["Q5/PKG", "Q5/PKG/IN", "Q5/PKG/UNSAID"], 50_000),
         ("D1", ["Q5/PXD"], 50_000),
         ("D2", ["Q5/PXD"], None),
         (None, [], 55_000),
@@ -155,7 +155,7 @@ def test_one_row_per_dealer_and_signature_with_the_lowest_known_bucket(synthetic
 
 
 def test_an_id_hashes_the_dealer_and_the_signature(synthetic):
-    expected = {sha256(text).hexdigest()[:16] for text in (b"synthetic|D1|Q5-2027|IN,PKG", b"synthetic||Q5-2027|")}
+    expected = {sha256(text).hexdigest()[:16] for text in (b"synthetic|D1|Q5-2027|PKG", b"synthetic||Q5-2027|")}
     assert expected <= {row["inventory_id"] for row in synthetic}
 
 
@@ -163,7 +163,46 @@ def test_a_predecessors_vehicles_become_capped_candidates_of_the_new_model(synth
     lowest = sorted(["", "A", "B", "A,B"], key=lambda codes: sha256(f"NEW-2027|{codes}".encode()).digest())[:3]
     rows = [row for row in synthetic if row["model_id"] == "NEW-2027"]
     assert sorted(",".join(row["feature_ids"]).replace("NEW/", "") for row in rows) == sorted(lowest)
-    assert {(row["base_model_id"], row["model_year"], row["msrp_bucket"]) for row in rows} == {("NEW", 2027, 40_000)}
+    assert {(row["base_model_id"], row["model_year"], row["msrp_bucket"]) for row in rows} == {
+        (hashed("base_model", "NEW", ""), 2027, 40_000)
+    }
+
+
+def test_each_source_is_repriced_from_its_own_model_and_to_the_cent(spark):
+    def priced(year, code, base_msrp):
+        return identity(year, code) | {"base_msrp": Decimal(base_msrp)}
+
+    line_up = [priced(2027, "Q3", "42000.10"), priced(2026, "Q3", "41000.20"), priced(2026, "Q2", "30000.10")]
+    line_up.append(identity(2026, "Q1"))
+    options = [
+        feature("Q3", "NAV", price=Decimal(9000)),
+        feature("Q3", "TOW", price=Decimal("600.10")),
+        feature("Q3", "RAIL", "TOW", price=Decimal(7777)),
+        feature("Q3", "RAIL"),
+        feature("Q3", "RAIL", year=2026, price=Decimal(20)),
+        feature("Q3", "CD", year=2026, price=Decimal(100)),
+        feature("Q2", "CD", year=2026, price=Decimal(400)),
+    ]
+    codes = ["CD", "MAP"]
+    cars = [
+        vehicle("a", "Q3", codes, "OWN", "43480"),
+        vehicle("b", "Q2", codes, "OLD", "35000"),
+        vehicle("c", "Q1", codes, "UNKNOWN", "25000"),
+        vehicle("d", "Q3", codes, "BOTH", "44000"),
+        vehicle("e", "Q2", codes, "BOTH", "36000"),  # the cheaper car, and the dearer candidate
+    ]
+    rule = {"renames": {"MAP": "NAV"}, "adds": [{"codes": ["TOW", "RAIL"]}]}
+    file = RuleFile.model_validate(
+        {"target_year": 2027, "cohorts": [{"predecessor": {"model_code": "^Q"}}], "rules": [rule]}
+    )
+    given = [frame(spark, t.ddl, rows) for t, rows in ((models, line_up), (features, options), (inventory, cars))]
+    found = records(synthetic_candidates(*given, rules=[file], settings=Settings(msrp_bucket_size=1)))
+    assert {row["dealer_id"]: row["msrp_bucket"] for row in found} == {
+        "OWN": 45_000,  # 43,480 + 999.90 + 600.10 + 20 - 100
+        "OLD": 47_200,  # only the old Q3 prices RAIL
+        "UNKNOWN": 25_600,
+        "BOTH": 45_520,
+    }
 
 
 def test_with_no_rule_file_nothing_is_synthetic_and_no_model_is_a_cohort(inputs):
@@ -193,12 +232,12 @@ def test_coverage_says_why_a_current_model_has_no_candidate(coverage):
     }
 
 
-def test_coverage_follows_each_optional_feature_of_the_target_year(coverage):
+def test_coverage_follows_each_option_that_the_target_year_sells(coverage):
     rows = [row for row in coverage if row["requirement"] == "feature_in_candidate"]
     assert {row["feature_id"]: row["gap_reason"] for row in rows} == {
-        **dict.fromkeys(["Q5/PXD", "Q5/PKG", "Q5/PKG/IN", "NEW/A", "NEW/B"]),
+        **dict.fromkeys(["Q5/PXD", "Q5/PKG", "Q5/PKG/IN", "Q5/PKG/UNSAID", "NEW/A", "NEW/B"]),
         "Q5/SPARE": "in no candidate",
-        "Q5/PKG/UNSAID": "never listed with its package",
+        "Q5/SPARE/WITH": "its package is in no candidate",
         "CLASH/A": "all excluded",
         "CLASH/B": "all excluded",
         "FIRST/A": "no prior-year vehicles",
@@ -213,10 +252,8 @@ def test_the_check_reports_the_gaps_and_a_feature_on_the_wrong_model(spark, cove
     ]
 
 
-def test_the_dry_run_accounts_for_every_rule_and_cohort_and_writes_nothing(audi_rules, lake, folder):
-    before = sorted(lake.place.rglob("*"))
-    [report] = json.loads(audi_rules("--rules", folder, "--lake", lake.place, "--json"))
-    assert sorted(lake.place.rglob("*")) == before
+def test_the_dry_run_accounts_for_every_rule_and_cohort(inputs, folder):
+    [report] = map(asdict, dry_run(Plan.of(read_rules(folder), *inputs[:2]), inputs[2], Settings()))
     assert [tuple(rule.values()) for rule in report["rules"]] == [
         ("rule 1 (line 9)", ["2027 Q5"], 3),
         ("rule 2 (line 11)", ["2027 NEW"], 1),
@@ -229,7 +266,7 @@ def test_the_dry_run_accounts_for_every_rule_and_cohort_and_writes_nothing(audi_
         "2027 CLASH": [1, 0, {}, 1, 0],
         "2027 FIRST": [0, 0, {}, 0, 0],
         "2027 NEW": [1, 3, {}, 0, 1],
-        "2027 Q5": [6, 4, {"9ZE": 1}, 0, 0],
+        "2027 Q5": [6, 4, {"9ZE": 1, "IN": 1, "OFF": 1}, 0, 0],
     }
     assert report["warnings"] == [
         "cohort 3 (line 6) finds no predecessor for 2027 FIRST",
@@ -240,16 +277,22 @@ def test_the_dry_run_accounts_for_every_rule_and_cohort_and_writes_nothing(audi_
         "rule 1 (line 9) names GONE, which is not offered on 2027 Q5",
         "rule 4 (line 15) matches no model that is generated",
         "rule 5 (line 16) changes no vehicle",
+        "rule 5 (line 16) names IN, which comes only inside a package on 2027 Q5",
+        "rule 5 (line 16) names OFF, which is not available on 2027 Q5",
     ]
 
 
-def test_the_dry_run_prints_tables_and_survives_a_year_with_no_models(audi_rules, lake, tmp_path):
-    (tmp_path / "2027.yml").write_text(RULES)
+def test_the_command_foretells_a_run_writes_nothing_and_survives_a_year_with_no_models(audi_rules, sample, tmp_path):
+    (tmp_path / "2027.yml").write_text((ROOT / "rules" / "2027.yml").read_text())
     (tmp_path / "2031.yml").write_text("target_year: 2031")
-    lines = [" ".join(line.split()) for line in audi_rules("--rules", tmp_path, "--lake", lake.place).splitlines()]
-    assert f"{tmp_path / '2027.yml'}: 7 candidates for 4 cohorts of 2027" in lines
-    assert "2027 Q5 6 4 0 0 9ZE (1)" in lines
+    before, published = sorted(sample.lake.rglob("*")), len(rows_of(sample.lake, "output.synthetic_candidates"))
+    lines = audi_rules("--rules", tmp_path, "--lake", sample.lake).splitlines()
+    assert lines[0].startswith(f"{tmp_path / '2027.yml'}: {published:,} candidates for ")
+    assert any("9ZE (" in line for line in lines)
     assert lines[-1] == "warning: the file selects no 2031 model"
+    report, _ = json.loads(audi_rules("--rules", tmp_path, "--lake", sample.lake, "--json"))
+    assert sum(cohort["candidates"] for cohort in report["cohorts"]) == published
+    assert sorted(sample.lake.rglob("*")) == before
 
 
 def test_without_a_lake_the_command_checks_the_files(audi_rules, folder):
@@ -261,6 +304,6 @@ def test_the_command_names_what_it_lacks(audi_rules, folder, tmp_path):
         audi_rules()
     with pytest.raises(AudiError, match=r"holds no \.yml"):
         audi_rules("--rules", tmp_path)
-    with pytest.raises(AudiError, match=r"has no table consolidated\.models"):
+    with pytest.raises(AudiError, match="no lake is here"):
         audi_rules("--rules", folder, "--lake", tmp_path / "typo")
     assert not (tmp_path / "typo").exists()

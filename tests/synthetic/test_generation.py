@@ -7,15 +7,19 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from audi.synthetic import generation
-from audi.synthetic.generation import Cohort, Exclusion, Offer, Recipe, Rename, Step, Trace
+from audi.synthetic.generation import Cohort, Exclusion, Feature, Offer, Recipe, Rename, Step, Trace
 
 CODES = ["010", "1E3", "A", "AB", "C", "D", "E", "F"]
 code = st.sampled_from(CODES)
 sources = st.lists(code, max_size=6)
 features = st.builds(
-    lambda missing, packaged: [(c, None) for c in CODES if c not in missing] + sorted(packaged),
-    st.sets(code, max_size=4),
+    lambda missing, packaged, said: [
+        *(row(c, None, said.get(c)) for c in CODES if c not in missing),
+        *(row(c, package, said.get(c)) for c, package in sorted(packaged)),
+    ],
+    st.sets(code, max_size=3),
     st.sets(st.tuples(code, code), max_size=8),
+    st.dictionaries(code, st.booleans(), max_size=3),
 )
 steps = st.builds(
     Step,
@@ -36,20 +40,24 @@ recipes = st.builds(
 quick = settings(max_examples=150)
 
 
+def row(code, package=None, is_available=None):
+    return Feature(f"{code}/{package}", code, package, is_available)
+
+
 def cohort(recipe, rows):
-    return Cohort("m", recipe, Offer((c, package, f"{c}/{package}") for c, package in rows))
+    return Cohort("m", recipe, Offer(rows))
 
 
 def plain(*codes):
-    return [(c, None) for c in codes]
+    return [row(c) for c in codes]
 
 
 def add(*codes, optional=True, rule=1):
     return Step(rule, frozenset(), frozenset(codes), optional)
 
 
-def reached(codes, rows):
-    return [(c, p) for c, p in rows if c in codes and (p is None or (p in codes and (p, None) in rows))]
+def orderable(codes, rows):
+    return {c for c in codes if row(c) in rows or row(c, None, True) in rows}
 
 
 def brute_force(source, recipe, rows):
@@ -61,7 +69,7 @@ def brute_force(source, recipe, rows):
         for step, chosen in zip(recipe.steps, choices, strict=True):
             if chosen and all(c in codes for c in step.loses):
                 codes = {c for c in codes if c not in step.loses} | set(step.gains)
-        codes = {c for c, _ in reached(codes, rows)}
+        codes = orderable(codes, rows)
         clash = any(sum(c in codes for c in exclusion.codes) > 1 for exclusion in recipe.exclusions)
         (excluded if clash else allowed).add("m|" + ",".join(sorted(codes)))
     return sorted(allowed, key=lambda s: sha256(s.encode()).hexdigest())[: recipe.cap], allowed, excluded
@@ -84,8 +92,10 @@ def test_no_candidate_holds_an_exclusive_pair_or_a_retired_code(source, recipe, 
     model = cohort(recipe, rows)
     for codes in model.expand(source).values():
         assert all(len(codes & exclusion.codes) < 2 for exclusion in recipe.exclusions)
-        assert codes == {c for c, _ in reached(codes, rows)}
-        assert model.offer.feature_ids(codes) == sorted(f"{c}/{p}" for c, p in reached(codes, rows))
+        assert codes == orderable(codes, rows)
+        assert model.offer.feature_ids(codes) == sorted(
+            r.feature_id for r in rows if r.package in codes or (r.package is None and r.code in codes)
+        )
 
 
 @quick
@@ -108,7 +118,7 @@ def test_input_order_never_matters(source, recipe, rows, random):
 @quick
 @given(sources, features)
 def test_no_rules_means_retirement_only(source, rows):
-    assert list(cohort(Recipe(64), rows).expand(source).values()) == [{c for c, _ in reached(source, rows)}]
+    assert list(cohort(Recipe(64), rows).expand(source).values()) == [orderable(source, rows)]
 
 
 def test_renames_do_not_chain():
@@ -116,9 +126,11 @@ def test_renames_do_not_chain():
     assert list(cohort(recipe, plain("A", "B", "C")).expand(["A"])) == ["m|B"]
 
 
-def test_a_packaged_code_survives_only_beside_its_package():
-    model = cohort(Recipe(64, steps=(add("PKG"),)), [("PKG", None), ("IN", "PKG")])
-    assert set(model.expand(["IN"])) == {"m|", "m|IN,PKG"}
+def test_a_package_brings_its_contents_though_their_own_codes_retire():
+    rows = [row("PKG"), row("IN", "PKG"), row("OFF", None, False), row("OFF", "PKG", False)]
+    model = cohort(Recipe(64, steps=(add("PKG"),)), rows)
+    found = {signature: model.offer.feature_ids(codes) for signature, codes in model.expand(["IN", "OFF"]).items()}
+    assert found == {"m|": [], "m|PKG": ["IN/PKG", "OFF/PKG", "PKG/None"]}
 
 
 def test_the_trace_names_only_the_rules_that_changed_something():

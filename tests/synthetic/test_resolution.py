@@ -55,16 +55,16 @@ def test_every_swap_comes_before_any_add():
 def test_a_predecessor_adds_the_same_trim_of_last_years_models():
     resolution = resolved(cohorts=[{"model_filters": {"model_code": "GU"}, "predecessor": {"model_code": "FY"}}])
     assert {model_id: target.source_base_model_ids for model_id, target in resolution.targets.items()} == {
-        "2027GU": {"GU", "FY"},
-        "2027GUWPS": {"GUWPS", "FYWPS"},
-        "2027GUWPT": {"GUWPT"},
+        "2027GU": ["FY", "GU"],
+        "2027GUWPS": ["FYWPS", "GUWPS"],
+        "2027GUWPT": ["GUWPT"],
     }
     assert resolution.orphans == {1: {"2027GUWPT"}}
 
 
 def test_a_predecessor_that_names_a_trim_crosses_trims():
     entry = {"model_filters": {"trim_code": "WPT"}, "predecessor": {"model_code": "FY", "trim_code": "WPS"}}
-    assert resolved(cohorts=[entry]).targets["2027GUWPT"].source_base_model_ids == {"GUWPT", "FYWPS"}
+    assert resolved(cohorts=[entry]).targets["2027GUWPT"].source_base_model_ids == ["FYWPS", "GUWPT"]
 
 
 def test_renames_conflict_only_where_their_filters_meet():

@@ -43,10 +43,13 @@ def explain_model(publish: Publish, model_id: str) -> dict[str, list[Fact]]:
     carline.sort(key=lambda row: row[DAY])
     views = {source: said[-1] for source, said in (("onegraph", carline), ("accessaudi", portal)) if said}
     places = {(row[DAY], row["feed_position"]) for row in carline[-1:]}
+    # Only drive is published from it, and a publish of lake format 1 has no such column.
+    engine = ["engine_name"] if any(row.get("engine_name") for row in carline) else []
     facts = [
         *stated("summary", model, ["model_id", "base_model_id", *IDENTITY, "trim_source", "drive"]),
-        *_timeline(carline),
+        *_timeline(carline, [*STATED, *engine]),
         *(compared("fields", name, model[name], views) for name in (*STATED, "is_current")),
+        *(compared("fields", name, None, views) for name in engine),
         *(compared("trim", name, None, views) for name in ("catalog_trim_code", "offered_trim_codes", DAY)),
         *(_trim_of_line(trim) for trim in sorted(line, key=lambda trim: trim["trim_code"])),
         *_vehicles(vehicles),
@@ -67,11 +70,11 @@ def _only_on_vehicles(model_id: str, vehicles: list[Row]) -> dict[str, list[Fact
     return {f"model {model_id}": [missing, *stated("summary", vehicles[0], IDENTITY), *_vehicles(vehicles)]}
 
 
-def _timeline(carline: list[Row]) -> Iterator[Fact]:
+def _timeline(carline: list[Row], names: list[str]) -> Iterator[Fact]:
     before = None
-    for alike in stretches(carline, STATED):
+    for alike in stretches(carline, names):
         first = alike[0]
-        note = changes(before, first, STATED) if before else "first stated"
+        note = changes(before, first, names) if before else "first stated"
         yield Fact(
             "timeline", first[DAY], alike[-1][DAY], value=first["model_catalog_id"], source="onegraph", note=note
         )

@@ -53,17 +53,14 @@ def rules(
 
 def _dry_run(files: tuple[RuleFile, ...], settings: Settings) -> list["FileReport"]:
     # Imported here, so that checking a file needs no Spark.
+    from audi.audit.publish import Publish
     from audi.output.cohorts import Plan
     from audi.output.dry_run import dry_run
     from audi.output.synthetic_candidates import synthetic_candidates
-    from audi.registry import find_table
     from audi.session import lake_of
 
-    lake = lake_of(settings)
-    inputs = [find_table(name) for name in synthetic_candidates.inputs]
-    if missing := [table.name for table in inputs if not lake.exists(table)]:
-        raise AudiError(f"{lake.place}: has no table {missing[0]}; load it first with `audi run`")
-    models, features, inventory = map(lake.read, inputs)
+    publish = Publish.find(lake_of(settings))
+    models, features, inventory = map(publish.read_as_declared, synthetic_candidates.inputs)
     return dry_run(Plan.of(files, models, features), inventory, settings)
 
 

@@ -7,7 +7,7 @@ from audi.identity import IDENTITY, feature_id, model_id
 from audi.settings import Settings
 from audi.table import table
 
-CATALOG_ONLY = ["parent_package_code", "category", "price", "is_standard"]
+CATALOG_ONLY = ["parent_package_code", "category", "price", "is_standard", "is_available"]
 
 
 @table(
@@ -36,26 +36,23 @@ def features(catalog: DataFrame, portal: DataFrame, *, settings: Settings) -> Da
     return merged.withColumn("feature_id", feature_id())
 
 
-def reachable(features: DataFrame) -> DataFrame:
-    """The features that some set of codes can give: those with no parent, and those under a package on offer."""
-    parent = "parent_package_code"
-    alone = features.where(F.col(parent).isNull())
-    packages = alone.select("model_id", F.col("pr3_id").alias(parent))
-    return alone.unionByName(features.join(packages, ["model_id", parent], "left_semi"))
+def _by_bringing_code(features: DataFrame) -> DataFrame:
+    """The feature ids that each `code` with a row of its own brings: that row, and every row under it."""
+    code = F.coalesce("parent_package_code", "pr3_id").alias("code")
+    has_own_row = F.max(F.col("parent_package_code").isNull()).alias("has_own_row")
+    brought = features.groupBy("model_id", code).agg(F.collect_list("feature_id").alias("brought"), has_own_row)
+    return brought.where("has_own_row")
 
 
 def with_feature_ids(rows: DataFrame, features: DataFrame) -> DataFrame:
     """Add the `feature_ids` that each row's `option_codes` give on its `model_id`, worked out once per distinct set."""
     rows = rows.withColumn("code_set", F.concat_ws(SEPARATOR, "option_codes"))
-    codes = rows.select("model_id", "code_set").distinct().withColumn("codes", F.split("code_set", SEPARATOR))
-    offered = reachable(features).select("model_id", "pr3_id", "parent_package_code", "feature_id")
-    is_given = F.col("parent_package_code").isNull() | F.array_contains("codes", F.col("parent_package_code"))
+    code_sets = rows.select("model_id", "code_set").distinct()
     given = (
-        codes.withColumn("pr3_id", F.explode("codes"))
-        .join(F.broadcast(offered), ["model_id", "pr3_id"], "inner")
-        .where(is_given)
+        code_sets.withColumn("code", F.explode(F.split("code_set", SEPARATOR)))
+        .join(F.broadcast(_by_bringing_code(features)), ["model_id", "code"], "inner")
         .groupBy("model_id", "code_set")
-        .agg(F.sort_array(F.collect_list("feature_id")).alias("feature_ids"))
+        .agg(F.sort_array(F.flatten(F.collect_list("brought"))).alias("feature_ids"))
     )
     none = F.array().cast("array<string>")
     joined = rows.join(given, ["model_id", "code_set"], "left").drop("code_set")

@@ -21,7 +21,7 @@ CARLINE_ONLY = ["model_catalog_id", "catalog_model_year", "trimline_id", "trimli
         "model_id base_model_id model_year model_code trim_code",
         *CARLINE_ONLY,
         "model_name",
-        Field("drive", "string", "AWD where the name of the model says quattro."),
+        Field("drive", "string", "AWD where the name of the model, or of its engine, says quattro."),
         Field("trim_source", "string", "carline where that feed stated the trim; portal where it is a guess."),
         "is_current",
     ],
@@ -30,6 +30,7 @@ def models(carline_models: DataFrame, portal_models: DataFrame, *, settings: Set
     """One row per model year, model code and trim that either feed ever stated."""
     both = side_by_side(carline_models.where("is_verdict"), portal_models, IDENTITY)
     name = first_stated("model_name", settings.source_priority)
+    says_quattro = F.lower(F.concat_ws(" ", name, "onegraph_engine_name")).contains("quattro")
     return both.withColumns(
         {
             "model_id": model_id(),
@@ -37,7 +38,7 @@ def models(carline_models: DataFrame, portal_models: DataFrame, *, settings: Set
             "model_year": F.col("sales_model_year"),
             **{column: F.col(f"onegraph_{column}") for column in CARLINE_ONLY},
             "model_name": name,
-            "drive": F.when(F.lower(name).contains("quattro"), "AWD"),
+            "drive": F.when(says_quattro, "AWD"),
             "trim_source": F.when(F.col("onegraph_is_verdict"), "carline").otherwise("portal"),
             "is_current": F.coalesce(F.col("onegraph_is_current") | F.col("accessaudi_is_current"), F.lit(False)),
         }

@@ -8,7 +8,7 @@ from audi.table import DAY, check, table
 from audi.transformed.catalog_files import FILE
 from audi.transformed.inventory_years import DATED_ID
 
-VALUES = ["name", "category", "price", "is_standard"]
+VALUES = ["name", "category", "price", "is_standard", "is_available"]
 
 
 @table(

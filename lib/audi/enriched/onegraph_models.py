@@ -19,7 +19,7 @@ from audi.transformed.inventory_years import DATED_ID
     columns=[
         "snapshot_date feed_position sales_model_year model_code trim_code",
         "model_catalog_id catalog_model_year catalog_trim_code carline_name trimline_id trimline_name",
-        "model_name base_msrp is_current",
+        "model_name engine_name base_msrp is_current",
         Field("is_verdict", "boolean", "The latest row of the identity, which stands after the feed drops it."),
     ],
 )

@@ -27,14 +27,18 @@ WHOLE_MODEL = ""  # in place of a feature id, so that one pass counts a model's 
 def candidate_coverage(
     candidates: DataFrame, models: DataFrame, features: DataFrame, inventory: DataFrame, *, rules: Sequence[RuleFile]
 ) -> DataFrame:
-    """One row per current model, per optional feature of a target-year model, and per feature on the wrong model."""
+    """One row per current model, per option that a target-year model sells, and per feature on the wrong model."""
     is_target_year = F.col("model_year").isin([file.target_year for file in rules]) if rules else F.lit(False)
     is_optional = ~F.col("is_standard").eqNullSafe(True)
+    is_own_row = F.col("parent_package_code").isNull()
+    # A package's contents come with it, so its availability is theirs.
+    brought_together = Window.partitionBy("model_id", F.coalesce("parent_package_code", "pr3_id"))
+    is_unavailable = F.max(is_own_row & F.col("is_available").eqNullSafe(False)).over(brought_together)
     whole_models = models.select("model_id", F.lit(WHOLE_MODEL).alias("item"), F.col("is_current").alias("is_required"))
     options = features.select(
         "model_id",
         F.col("feature_id").alias("item"),
-        (is_target_year & is_optional).alias("is_required"),
+        (is_target_year & is_optional & ~is_unavailable).alias("is_required"),
         "parent_package_code",
     )
     known = whole_models.unionByName(options, allowMissingColumns=True)
@@ -48,7 +52,7 @@ def candidate_coverage(
     gap_reason = (
         F.when(is_foreign, "not a feature of this model")
         .when(~model_has_candidates, F.coalesce("why_none", F.lit("not a cohort")))
-        .when(is_missing & F.col("parent_package_code").isNotNull(), "never listed with its package")
+        .when(is_missing & ~is_own_row, "its package is in no candidate")
         .when(is_missing, "in no candidate")
     )
     requirement = (

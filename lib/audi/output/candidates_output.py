@@ -8,7 +8,7 @@ from audi.table import table
 CANDIDATE_COLUMNS: list[str | Field] = [
     Field("inventory_id", "string", "The id of the vehicle; if synthetic, a hash of its dealer, model and codes."),
     "model_id dealer_id feature_ids model_year base_model_id",
-    Field("msrp_bucket", "int", "The MSRP rounded down to msrp_bucket_size; if synthetic, the lowest of its sources."),
+    Field("msrp_bucket", "int", "The MSRP rounded down to msrp_bucket_size; if synthetic, repriced for its model."),
     Field("is_synthetic", "boolean", "True for a candidate made from the vehicles of the year before."),
 ]
 
@@ -27,8 +27,8 @@ def candidates_output(synthetic: DataFrame, inventory: DataFrame, *, settings: S
 
 def real_candidates(inventory: DataFrame, settings: Settings) -> DataFrame:
     vehicles = inventory.where(F.col("model_id").isNotNull() & (F.col("listing_state") != "CANCELLED"))
-    return vehicles.withColumns({"msrp_bucket": msrp_bucket(settings), "is_synthetic": F.lit(False)})
+    return vehicles.withColumns({"msrp_bucket": msrp_bucket(F.col("msrp"), settings), "is_synthetic": F.lit(False)})
 
 
-def msrp_bucket(settings: Settings) -> Column:
-    return (F.col("msrp") - F.pmod("msrp", F.lit(settings.msrp_bucket_size))).try_cast("int")
+def msrp_bucket(price: Column, settings: Settings) -> Column:
+    return (price - F.pmod(price, F.lit(settings.msrp_bucket_size))).try_cast("int")

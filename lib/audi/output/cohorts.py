@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from decimal import Decimal
 from itertools import islice
 from typing import Any, Self
 
@@ -13,14 +14,17 @@ from pyspark.sql.types import StructType
 
 from audi.arrow_types import arrow_schema, struct_type
 from audi.frames import frame, records
+from audi.identity import base_model_id
 from audi.synthetic.authoring import MODEL_COLUMNS, RuleFile
-from audi.synthetic.generation import Cohort, Offer
+from audi.synthetic.generation import Cohort, Feature, Offer
+from audi.synthetic.pricing import PriceList, Repricing
 from audi.synthetic.resolution import Model, Resolution, Target, resolve
 
 # Code sets are few bytes and much work, so adaptive execution would give them all to one task.
 GENERATION_TASKS = 8
 ROWS_PER_BATCH = 2048
 
+_FEATURE = ("feature_id", "pr3_id", "parent_package_code", "is_available")
 _TARGETS = (
     "model_id string, base_model_id string, model_year int, source_base_model_ids array<string>, is_cohort boolean"
 )
@@ -34,34 +38,35 @@ class Plan:
     resolutions: Sequence[Resolution]
     targets: Mapping[str, Target]
     cohorts: Mapping[str, Cohort]
+    repricings: Mapping[str, Sequence[Repricing]]  # for each cohort, in the order of its source_base_model_ids
 
     @classmethod
     def of(cls, rule_files: Sequence[RuleFile], models: DataFrame, features: DataFrame) -> Self:
         if not rule_files:
-            return cls({}, (), {}, {})
+            return cls({}, (), {}, {}, {})
         rows = records(models.select(*MODEL_COLUMNS))
         resolutions = resolve(rule_files, rows)
         targets = {model_id: target for each in resolutions for model_id, target in each.targets.items()}
-        offered = features.where(F.col("model_year").isin([file.target_year for file in rule_files]))
+        years = [year for file in rule_files for year in (file.target_year - 1, file.target_year)]
+        of_years = features.where(F.col("model_year").isin(years)).withColumn("base_model_id", base_model_id())
+        feature_rows = records(of_years.select(*_FEATURE, "model_id", "base_model_id", "model_year", "price"))
         offers = defaultdict(list)
-        for row in records(offered.select("model_id", "pr3_id", "parent_package_code", "feature_id")):
-            offers[row["model_id"]].append((row["pr3_id"], row["parent_package_code"], row["feature_id"]))
+        for row in feature_rows:
+            offers[row["model_id"]].append(Feature(*(row[name] for name in _FEATURE)))
         cohorts = {m: Cohort(m, target.recipe, Offer(offers[m])) for m, target in targets.items() if m in offers}
-        return cls({row["model_id"]: row for row in rows}, resolutions, targets, cohorts)
+        repricings = _repricings([targets[m] for m in cohorts], rows, feature_rows)
+        return cls({row["model_id"]: row for row in rows}, resolutions, targets, cohorts, repricings)
 
     def target_frame(self, spark: SparkSession) -> DataFrame:
-        rows = [
-            vars(target) | {"source_base_model_ids": list(target.source_base_model_ids), "is_cohort": m in self.cohorts}
-            for m, target in self.targets.items()
-        ]
+        rows = [vars(target) | {"is_cohort": m in self.cohorts} for m, target in self.targets.items()]
         return frame(spark, _TARGETS, rows)
 
     def sources(self, inventory: DataFrame) -> DataFrame:
-        """One row per cohort and source vehicle, under the cohort's model_id."""
+        """One row per cohort and source vehicle, under the cohort's model_id. `source_model` indexes its repricings."""
         cohorts = self.target_frame(inventory.sparkSession).where("is_cohort")
         wanted = cohorts.select(
             "model_id",
-            F.explode("source_base_model_ids").alias("base_model_id"),
+            F.posexplode("source_base_model_ids").alias("source_model", "base_model_id"),
             (F.col("model_year") - 1).alias("model_year"),
         )
         vehicles = inventory.where(F.col("listing_state") != "CANCELLED").select(
@@ -104,3 +109,24 @@ class Plan:
         code_sets = sources.repartition(GENERATION_TASKS, *key).groupBy(*key).agg(vehicles.alias("vehicles"))
         kept = code_sets.select("model_id", "vehicles").schema
         return code_sets.mapInArrow(on_executor, StructType(kept.fields + result_type.fields))
+
+
+def _repricings(
+    targets: Iterable[Target], models: Iterable[Model], features: Iterable[Mapping[str, Any]]
+) -> dict[str, list[Repricing]]:
+    base_msrps = {(model["base_model_id"], model["model_year"]): model["base_msrp"] for model in models}
+    options: dict[tuple[str, int], dict[str, Decimal]] = defaultdict(dict)
+    for row in features:
+        if row["parent_package_code"] is None and row["price"] is not None:
+            options[row["base_model_id"], row["model_year"]][row["pr3_id"]] = row["price"]
+
+    def prices(base: str, year: int) -> PriceList:
+        return PriceList(base_msrps.get((base, year)), options[base, year])
+
+    return {
+        target.model_id: [
+            Repricing.between(prices(source, target.model_year - 1), prices(target.base_model_id, target.model_year))
+            for source in target.source_base_model_ids
+        ]
+        for target in targets
+    }

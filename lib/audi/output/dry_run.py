@@ -128,8 +128,10 @@ def _rule_warnings(plan: Plan, resolution: Resolution, changed: Counter[int]) ->
         elif not changed[number]:
             yield f"{label} changes no vehicle"
         for code in sorted(_target_year_codes(rule)):
-            if lacking := [m for m in models & plan.cohorts.keys() if code not in plan.cohorts[m].offer]:
-                yield f"{label} names {code}, which is not offered on {_listed(plan, lacking)}"
+            reasons = {m: plan.cohorts[m].offer.why_retired(code) for m in models & plan.cohorts.keys()}
+            for reason in sorted(set(filter(None, reasons.values()))):
+                lacking = [model_id for model_id in reasons if reasons[model_id] == reason]
+                yield f"{label} names {code}, which {reason} on {_listed(plan, lacking)}"
 
 
 def _target_year_codes(rule: Rule) -> set[str]:

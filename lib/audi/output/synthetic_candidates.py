@@ -1,4 +1,5 @@
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
 from typing import Any
 
 from pyspark.sql import Column, DataFrame
@@ -10,9 +11,10 @@ from audi.output.cohorts import Plan
 from audi.settings import Settings
 from audi.synthetic.authoring import RuleFile
 from audi.synthetic.generation import Cohort
+from audi.synthetic.pricing import Repricing
 from audi.table import table
 
-_EXPANDED = "signature string, feature_ids array<string>"
+_EXPANDED = "signature string, feature_ids array<string>, price_changes array<decimal(17,2)>"
 
 
 @table(
@@ -32,11 +34,11 @@ def synthetic_candidates(
 def generate(plan: Plan, inventory: DataFrame, settings: Settings) -> DataFrame:
     if not plan.cohorts:
         return real_candidates(inventory, settings).limit(0)  # the columns, without starting a Python worker
-    bucket = msrp_bucket(settings)
-    stocked = F.struct("dealer_id", bucket.isNull().alias("is_unpriced"), bucket.alias("msrp_bucket"))
+    vehicles = F.collect_set(F.struct("dealer_id", "source_model", "msrp"))
     # Dealers travel as one array per signature, so that no shuffle carries the feature ids once per dealer.
     signatures = (
-        plan.for_each_code_set(plan.sources(inventory), F.collect_set(stocked), _expand, _EXPANDED)
+        plan.for_each_code_set(plan.sources(inventory), vehicles, partial(_expand, plan.repricings), _EXPANDED)
+        .withColumn("vehicles", F.transform("vehicles", _repriced))
         .groupBy("model_id", "signature", "feature_ids")
         .agg(F.array_sort(F.flatten(F.collect_list("vehicles"))).alias("vehicles"))
     )
@@ -50,17 +52,31 @@ def generate(plan: Plan, inventory: DataFrame, settings: Settings) -> DataFrame:
             "feature_ids",
             "model_year",
             "base_model_id",
-            "stocked.msrp_bucket",
+            msrp_bucket(F.col("stocked.price"), settings).alias("msrp_bucket"),
             F.lit(True).alias("is_synthetic"),
         )
     )
 
 
-def _expand(cohort: Cohort, codes: list[str]) -> Iterator[dict[str, Any]]:
+def _expand(
+    repricings: Mapping[str, Sequence[Repricing]], cohort: Cohort, codes: list[str]
+) -> Iterator[dict[str, Any]]:
+    """Vehicles of several models can share one set of codes, so each candidate has a change of price for each model."""
+    renamed = cohort.renamed(codes)
     for signature, kept in cohort.expand(codes).items():
-        yield {"signature": signature, "feature_ids": cohort.offer.feature_ids(kept)}
+        yield {
+            "signature": signature,
+            "feature_ids": cohort.offer.feature_ids(kept),
+            "price_changes": [repricing.change(renamed, kept) for repricing in repricings[cohort.model_id]],
+        }
+
+
+def _repriced(vehicle: Column) -> Column:
+    price = vehicle["msrp"] + F.get("price_changes", vehicle["source_model"])
+    is_unpriced = vehicle["msrp"].isNull()
+    return F.struct(vehicle["dealer_id"].alias("dealer_id"), is_unpriced.alias("is_unpriced"), price.alias("price"))
 
 
 def _first_per_dealer(vehicles: Column) -> Column:
-    """In a sorted array, that is each dealer's lowest known bucket."""
+    """In a sorted array, that is each dealer's lowest known price."""
     return F.filter(vehicles, lambda v, i: (i == 0) | ~v["dealer_id"].eqNullSafe(F.get(vehicles, i - 1)["dealer_id"]))

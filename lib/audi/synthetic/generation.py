@@ -48,35 +48,38 @@ class Recipe:
     exclusions: tuple[Exclusion, ...] = ()
 
 
+class Feature(NamedTuple):
+    feature_id: str
+    code: str
+    package: str | None = None
+    is_available: bool | None = None
+
+
 class Offer:
-    """The features of one model, by code."""
+    """The features of one model, by the code that brings them."""
 
-    def __init__(self, features: Iterable[tuple[str, str | None, str]]) -> None:
-        """Takes (code, package or None, feature id) rows."""
-        rows = list(features)
-        self._alone = {code: feature_id for code, package, feature_id in rows if package is None}
-        self._packaged: dict[str, dict[str, str]] = {}
-        for code, package, feature_id in rows:
-            if package is not None and package in self._alone:
-                self._packaged.setdefault(code, {})[package] = feature_id
-        self._only_packaged = {c: frozenset(packages) for c, packages in self._packaged.items() if c not in self._alone}
-        self._alone_codes = frozenset(self._alone)
-
-    def __contains__(self, code: str) -> bool:
-        return code in self._alone or code in self._packaged
+    def __init__(self, features: Sequence[Feature]) -> None:
+        own_rows = [feature for feature in features if feature.package is None]
+        self._brought = {feature.code: [feature.feature_id] for feature in own_rows}
+        for feature in features:
+            if feature.package in self._brought:
+                self._brought[feature.package].append(feature.feature_id)
+        self._orderable = frozenset(feature.code for feature in own_rows if feature.is_available is not False)
+        self._listed = frozenset(feature.code for feature in features)
 
     def surviving(self, codes: Codes) -> Codes:
-        """The codes that give a feature id. The rest retire."""
-        if codes <= self._alone_codes:
-            return codes
-        doubtful = codes - self._alone_codes
-        return codes.difference([c for c in doubtful if codes.isdisjoint(self._only_packaged.get(c, ()))])
+        """The codes that can be ordered by themselves. The rest retire."""
+        return codes & self._orderable
 
-    def feature_ids(self, codes: Codes) -> list[str]:
-        ids = [self._alone[code] for code in codes & self._alone_codes]
-        for code in codes.intersection(self._packaged):
-            ids += [feature_id for package, feature_id in self._packaged[code].items() if package in codes]
-        return sorted(ids)
+    def why_retired(self, code: str) -> str | None:
+        if code in self._orderable:
+            return None
+        if code in self._brought:
+            return "is not available"
+        return "comes only inside a package" if code in self._listed else "is not offered"
+
+    def feature_ids(self, surviving: Codes) -> list[str]:
+        return sorted(feature_id for code in surviving for feature_id in self._brought[code])
 
 
 @dataclass
@@ -99,7 +102,7 @@ class Cohort:
         """The candidates of one source, by signature: at most `cap`, those whose signatures hash lowest."""
         prefix, cap = f"{self.model_id}|", self.recipe.cap
         ranked: dict[bytes, tuple[str, Codes]] = {}
-        for sets in _rewritten({self._renamed(frozenset(codes), trace)}, self.recipe.steps, trace):
+        for sets in _rewritten({self.renamed(codes, trace)}, self.recipe.steps, trace):
             for valid in self._valid(sets, trace):
                 signature = prefix + ",".join(sorted(valid))
                 ranked[sha256(signature.encode()).digest()] = signature, valid
@@ -107,7 +110,9 @@ class Cohort:
                 ranked = {digest: ranked[digest] for digest in sorted(ranked)[:cap]}
         return dict(ranked[digest] for digest in sorted(ranked)[:cap])
 
-    def _renamed(self, codes: Codes, trace: Trace | None) -> Codes:
+    def renamed(self, source: Iterable[str], trace: Trace | None = None) -> Codes:
+        """A source's codes under this year's names."""
+        codes = frozenset(source)
         hits = [rename for rename in self.recipe.renames if rename.old in codes]
         if trace:
             trace.rules.update(rename.rule for rename in hits if rename.old != rename.new)

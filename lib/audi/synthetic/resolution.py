@@ -18,7 +18,7 @@ class Target:
     model_id: str
     base_model_id: str
     model_year: int
-    source_base_model_ids: frozenset[str]  # its own and its predecessors'
+    source_base_model_ids: list[str]  # its own and its predecessors', sorted
     recipe: Recipe
 
 
@@ -68,7 +68,7 @@ def _resolve(file: RuleFile, models: Sequence[Model]) -> Resolution:
         rules = {number: rule for number, rule in file.numbered_rules.items() if model_id in rule_models[number]}
         file.check_together(rules, model_label(model))
         recipe = _recipe(rules, file.max_per_base)
-        targets[model_id] = Target(model_id, model["base_model_id"], file.target_year, frozenset(bases), recipe)
+        targets[model_id] = Target(model_id, model["base_model_id"], file.target_year, sorted(bases), recipe)
     return Resolution(file, targets, rule_models, entry_models, orphans)
 
 
