@@ -65,11 +65,12 @@ SHARED = {
         ("longitude", "double", "Degrees east."),
         # Vehicles
         ("inventory_id", "string", "Hash of the VIN, else of the order number. It changes when an order gains a VIN."),
-        ("vehicle_key", "string", "The VIN of the vehicle; while it has none, # and its order number."),
+        ("vehicle_key", "string", "The VIN, else # and the order number. Null once another order has that number."),
         ("stated_key", "string", "The VIN as listed, else # and the order number. Null if this is no inventory."),
         ("vin", "string", "A valid vehicle identification number."),
         ("order_number", "string", "The commNum of the portal."),
-        ("order_last_vin", "string", "The last VIN that the portal stated with the order number."),
+        ("order_last_vin", "string", "The last VIN that the portal stated in the latest order of the vehicle."),
+        ("order_start_date", "date", "The first day of the order. Its number starts another after a long gap."),
         ("commission_number", "string", "The factory commission number. Only OneGraph states it."),
         ("option_codes", CODES, "The option codes, sorted and distinct. Null when none is stated."),
         ("exterior_color", "string", "The code of the paint."),
@@ -83,9 +84,10 @@ SHARED = {
         ("content_id", "bigint", "Hash of all that the sighting states. Equal hashes make one spell."),
         ("first_seen_date", "date", "The day of the first sighting."),
         ("last_seen_date", "date", "The day of the last sighting."),
+        ("missed_date", "date", "The first day after the last sighting on which the source looked at the dealer."),
         ("arrival_date", "date", "The day the vehicle was watched reaching the lot. Null if no feed saw that."),
-        ("listing_state", "string", "ACTIVE, SOLD, CANCELLED, or UNTRACKED when coverage ended first."),
-        ("sightings", "int", "The number of sightings kept."),
+        ("listing_state", "string", "ACTIVE, SOLD, CANCELLED, DELISTED on its way, or UNTRACKED if none saw it leave."),
+        ("sightings", "int", "The number of vehicles listed. One that two dealers list counts for both."),
         ("observations", "int", "The number of vehicles that the figure was learned from."),
     ]
 }

@@ -8,6 +8,7 @@ INVENTORY, LOT = "consolidated.inventory", "22C10"
 INPUTS = [
     "enriched.onegraph_inventory",
     "enriched.accessaudi_inventory",
+    "ops.mass_exits",
     "consolidated.models",
     "consolidated.features",
 ]

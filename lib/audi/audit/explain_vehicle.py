@@ -1,9 +1,11 @@
 """A vehicle's published row, beside the views, spells, looks and files that it came from."""
 
+import json
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from datetime import date, timedelta
+from itertools import product
 from operator import itemgetter
 
 from pyspark.sql import functions as F
@@ -13,13 +15,19 @@ from audi.audit.publish import Publish
 from audi.consolidated.inventory import MERGED, inventory
 from audi.frames import frame, records
 from audi.identity import inventory_id
+from audi.ops.mass_exits import BY_DEALER, GROUPINGS, WHEN, mass_exits
 from audi.registry import find_table
 from audi.sightings import SOURCES, STATED
 from audi.table import DAY, apply
 
 FILE_DAYS = 12  # per source. A vehicle that changed every day would otherwise have the whole year read
-SUMMARY = "inventory_id listing_state status_code arrival_date inferred_sold_date days_on_lot model_id"
-SETTINGS = "source_priority stale_after_days sold_grace_days snapshot_lookback_days window_days"
+SUMMARY = "inventory_id listing_state status_code arrival_date inferred_sold_date latest_sold_date days_on_lot model_id"
+SETTINGS = (
+    "source_priority stale_after_days sold_grace_days transit_grace_days mass_exit_min_vehicles "
+    "snapshot_lookback_days window_days"
+)
+MILESTONES = ("first_seen_date", "first_stock_date", "arrival_date", "last_seen_date")
+JUDGEMENTS = ("is_stale", "is_gone")  # of a view, made by consolidated.inventory
 NO_SIGHTINGS = "no sightings"
 
 
@@ -40,13 +48,14 @@ def explain_vehicles(publish: Publish, keys: Sequence[str]) -> dict[str, list[Fa
     with ThreadPoolExecutor(8) as pool:
         viewing = {s: pool.submit(_views, publish, s, keys) for s in SOURCES}
         publishing = pool.submit(_published, publish, keys)
+        exiting = pool.submit(lambda: records(publish.read_as_declared(mass_exits.name)))
         timeline = _spells(publish, keys)
         if not timeline:
             return {}
         filing = {s: pool.submit(_records, publish, s, [r for r in timeline if r["source"] == s]) for s in SOURCES}
         views = {source: future.result() for source, future in viewing.items()}
         looking = pool.submit(_looks, publish, [view for found in views.values() for view in found.values()])
-        working = _working(publish, views)
+        working = _working(publish, views, exiting.result())
 
     subjects = {}
     for key in dict.fromkeys(spell["vehicle_key"] for spell in timeline):
@@ -63,8 +72,9 @@ def explain_vehicles(publish: Publish, keys: Sequence[str]) -> dict[str, list[Fa
             *_trim(evidence),
             *_dates(evidence),
             *(f for s, view in evidence.views.items() for f in _absence(s, view, looking.result(), publish.run.as_of)),
+            *(fact for s, view in evidence.views.items() for fact in _mass_exits(s, view, exiting.result())),
             *(fact for source in SOURCES for fact in _files(evidence, source, filing[source].result())),
-            *stated("settings", publish.recipe.settings.model_dump(mode="json"), SETTINGS.split()),
+            *_known("settings", json.loads(publish.run.settings), SETTINGS),
         ]
     return subjects
 
@@ -84,11 +94,12 @@ def _published(publish: Publish, keys: Sequence[str]) -> dict[str, Row]:
     return {row["vin"] or f"#{row['order_number']}": row for row in records(rows)}
 
 
-def _working(publish: Publish, views: dict[str, dict[str, Row]]) -> dict[str, Row]:
+def _working(publish: Publish, views: dict[str, dict[str, Row]], exits: list[Row]) -> dict[str, Row]:
     """The table's own transform, on these views alone. Models and features decide none of the columns taken."""
     given = {f"enriched.{source}_inventory": list(found.values()) for source, found in views.items()}
+    given[mass_exits.name] = exits
     inputs = [frame(publish.lake.spark, find_table(name).ddl, given.get(name, [])) for name in inventory.inputs]
-    wanted = ["vehicle_key", "leading_source", "token", *(f"{source}_is_stale" for source in SOURCES)]
+    wanted = ["vehicle_key", "leading_source", "token", *(f"{s}_{name}" for s in SOURCES for name in JUDGEMENTS)]
     return {row["vehicle_key"]: row for row in records(apply(inventory.transform, inputs, publish.context)[wanted])}
 
 
@@ -121,9 +132,14 @@ def _stated_key(row: Row) -> str:
     return str(row["vin"] or row["order_number"])
 
 
+def _known(section: str, row: Row, names: str) -> list[Fact]:
+    """A publish is explained by the columns and settings that it had, which may be fewer than today's."""
+    return stated(section, row, [name for name in names.split() if name in row])
+
+
 def _summary(evidence: Evidence) -> list[Fact]:
     if evidence.published:
-        return stated("summary", evidence.published, SUMMARY.split())
+        return _known("summary", evidence.published, SUMMARY)
     return [Fact("summary", item="listing_state", note="not published: last sighted before window_days began")]
 
 
@@ -156,10 +172,14 @@ def _trim(evidence: Evidence) -> Iterator[Fact]:
 
 
 def _dates(evidence: Evidence) -> Iterator[Fact]:
-    views = {s: view | {"is_stale": evidence.working.get(f"{s}_is_stale")} for s, view in evidence.views.items()}
-    for name in ("first_seen_date", "first_stock_date", "arrival_date", "last_seen_date", "last_look_date"):
+    views = {
+        source: {name: evidence.working.get(f"{source}_{name}") for name in JUDGEMENTS} | view
+        for source, view in evidence.views.items()
+    }
+    stored = [name for view in evidence.views.values() for name in view if name.endswith("_date")]
+    for name in dict.fromkeys([*MILESTONES, *stored]):
         yield compared("dates", name, evidence.published.get(name), views)
-    for name in ("is_stale", "is_gone", "order_last_vin"):
+    for name in (*JUDGEMENTS, "order_last_vin"):
         yield compared("dates", name, None, views)
 
 
@@ -177,6 +197,18 @@ def _absence(source: str, view: Row, looks: list[Row], as_of: date) -> Iterator[
         yield Fact("looks", first[DAY], alike[-1][DAY], dealer, value=first["verdict"], source=source, note=note)
     if later := missed[1:]:
         yield Fact("looks", later[0], later[-1], dealer, value=f"later looks: {len(later)}", source=source)
+
+
+def _mass_exits(source: str, view: Row, exits: list[Row]) -> Iterator[Fact]:
+    """Each group that the view left in, with the numbers that made it a mass exit."""
+    for found, group in product(exits, GROUPINGS[source]):
+        is_in_it = all(view[name] is not None and view[name] == found[name] for name in (*group, *WHEN))
+        if found["source"] == source and is_in_it:
+            place = " ".join(["dealer" if group == BY_DEALER else "line", *(str(found[name]) for name in group)])
+            numbers = "{vehicles} of {listed} vehicles left at once, over the limit of {limit_percent}%".format(**found)
+            note = f"{numbers}, so this is not taken for a sale"
+            days = (found["last_seen_date"] + timedelta(1), found["missed_date"])
+            yield Fact("looks", *days, place, value="mass exit", source=source, note=note)
 
 
 def _files(evidence: Evidence, source: str, found: list[Row]) -> Iterator[Fact]:

@@ -43,7 +43,9 @@ def feeds_disagree_on_model(onegraph: DataFrame, portal: DataFrame) -> DataFrame
     """Vehicles that both sources still list, with a different year, model code or token."""
     compared = [*LINE, "token"]
     left, right = (
-        views.where(~F.col("is_gone")).select("vehicle_key", *LINE, F.nullif("token", F.lit("")).alias("token"))
+        views.where(F.col("missed_date").isNull()).select(
+            "vehicle_key", *LINE, F.nullif("token", F.lit("")).alias("token")
+        )
         for views in (onegraph, portal)
     )
     year, code, token = (F.col(f"onegraph_{name}") != F.col(f"accessaudi_{name}") for name in compared)

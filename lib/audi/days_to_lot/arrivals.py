@@ -40,13 +40,13 @@ FORECAST += "".join(f", days_to_{name} int" for name in DATES)
     ],
 )
 def arrivals(inventory: DataFrame, stays: DataFrame, *, as_of: date) -> DataFrame:
-    """One row per vehicle with no arrival date, cancelled ones aside: when it should reach the lot, or did."""
+    """One row per vehicle with no arrival date, unless cancelled or delisted: when it should arrive, or did."""
     is_lot = F.col("status_code") == DEALER_STOCK
     on_the_way = _timed(stays.where(~is_lot), inventory)
     counts = records(on_the_way.groupBy(*Stays._fields[:-1], "spent").agg(F.count("*").alias("vehicles")))
     forecasts = frame(inventory.sparkSession, FORECAST, _forecasts(counts))
 
-    undated = inventory.where(F.col("arrival_date").isNull() & (F.col("listing_state") != "CANCELLED"))
+    undated = inventory.where(F.col("arrival_date").isNull() & ~F.col("listing_state").isin("CANCELLED", "DELISTED"))
     is_last_leg = F.coalesce("next_status", F.lit(DEALER_STOCK)) == DEALER_STOCK
     latest = _timed(stays, undated).where(F.when(is_lot, F.col("is_first")).otherwise(is_last_leg))
     estimates = latest.join(F.broadcast(forecasts), CASE, "left").select(

@@ -10,10 +10,11 @@ from audi.codes import DEALER_STOCK, SEPARATOR
 from audi.columns import Field
 from audi.enriched.spells import revised
 from audi.identity import token, with_trim
-from audi.ops.looks import dealer_or_none
+from audi.ops.looks import with_missed_date
 from audi.sightings import STATED, sighting_order
 from audi.table import table
 
+ORDER = ["order_number", "order_start_date"]
 INPUTS = ["enriched.spells", "ops.looks", "consolidated.models"]
 COLUMNS: list[str | Field] = [
     "vehicle_key",
@@ -22,9 +23,7 @@ COLUMNS: list[str | Field] = [
     Field("token", "string", "The catalog token if it is not empty, else the option token."),
     "trim_code first_seen_date last_seen_date",
     Field("first_stock_date", "date", "The first day the source showed the vehicle at DEALER_STOCK."),
-    "arrival_date",
-    Field("last_look_date", "date", "The last day the source looked at the dealer of the view."),
-    Field("is_gone", "boolean", "The source looked at the dealer after its last sighting of the vehicle."),
+    "arrival_date missed_date",
 ]
 
 
@@ -33,18 +32,19 @@ def onegraph_inventory(
     spells: DataFrame, looks: DataFrame, models: DataFrame, *, earlier: DataFrame | None = None, since: date = date.min
 ) -> DataFrame:
     """One row per vehicle that OneGraph ever listed, with the latest value it stated for each field."""
-    views = revised(_stated, spells.where(F.col("source") == "onegraph"), earlier, since)
+    spells = spells.where(F.col("source") == "onegraph")
+    views = revised(lambda some: _stated(some).drop("order_start_date"), spells, earlier, since)
     return _placed(views, "onegraph", looks, models)
 
 
-@table("enriched", inputs=INPUTS, upkeep="revised", columns=[*COLUMNS, "order_last_vin"])
+@table("enriched", inputs=INPUTS, upkeep="revised", columns=[*COLUMNS, "order_start_date order_last_vin"])
 def accessaudi_inventory(
     spells: DataFrame, looks: DataFrame, models: DataFrame, *, earlier: DataFrame | None = None, since: date = date.min
 ) -> DataFrame:
     """One row per vehicle that the portal ever listed, with the latest value it stated for each field."""
     spells = spells.where(F.col("source") == "accessaudi")
     views = _placed(revised(_stated, spells, earlier, since), "accessaudi", looks, models)
-    return views.join(_last_vins(spells.where(F.col("shelved_month").isNull())), "order_number", "left")
+    return views.join(_last_vins(spells.where(F.col("shelved_month").isNull())), ORDER, "left")
 
 
 def _stated(spells: DataFrame) -> DataFrame:
@@ -54,22 +54,14 @@ def _stated(spells: DataFrame) -> DataFrame:
 
 def _placed(views: DataFrame, source: str, looks: DataFrame, models: DataFrame) -> DataFrame:
     """Add what can change with no sighting: whether the source has looked since, and the trim."""
-    last_looks = looks.where(F.col("is_look") & (F.col("source") == source)).groupBy(dealer_or_none().alias("dealer"))
-    views = views.withColumn("dealer", dealer_or_none()).join(
-        F.broadcast(last_looks.agg(F.max("snapshot_date").alias("last_look_date"))), "dealer", "left"
-    )
-    views = views.withColumns(
-        {
-            "is_gone": F.coalesce(F.col("last_look_date") > F.col("last_seen_date"), F.lit(False)),
-            "option_trim_code": token(F.col("option_codes")),
-        }
-    )
+    views = with_missed_date(views, looks.where(F.col("source") == source))
+    views = views.withColumn("option_trim_code", token(F.col("option_codes")))
     return with_trim(views, models, F.coalesce(F.nullif("catalog_trim_code", F.lit("")), "option_trim_code"))
 
 
 def _latest_values(spells: DataFrame) -> DataFrame:
     ranked = _ranked(spells, "vehicle_key").withColumn("option_codes", F.array_join("option_codes", SEPARATOR))
-    remembered = [name for name in STATED if name != "advertised_price"]
+    remembered = [name for name in (*STATED, "order_start_date") if name != "advertised_price"]
     latest = ranked.groupBy("vehicle_key").agg(
         F.max("last_seen_date").alias("last_seen_date"),
         F.max_by("advertised_price", "rank").alias("advertised_price"),  # a price that was taken down is gone
@@ -80,7 +72,7 @@ def _latest_values(spells: DataFrame) -> DataFrame:
 
 def _last_vins(spells: DataFrame) -> DataFrame:
     ranked = _ranked(spells.where(F.col("order_number").isNotNull() & F.col("vin").isNotNull()), "order_number")
-    return ranked.groupBy("order_number").agg(F.max_by("vin", "rank").alias("order_last_vin"))
+    return ranked.groupBy(*ORDER).agg(F.max_by("vin", "rank").alias("order_last_vin"))
 
 
 def _ranked(spells: DataFrame, key: str) -> DataFrame:

@@ -8,7 +8,8 @@ from audi.frames import first_rows
 from audi.settings import Settings
 from audi.table import DAY, check, table
 
-LOOKED, TRUNCATED, INCOMPLETE, SWEPT = "looked", "truncated", "incomplete search", "empty in a complete sweep"
+LOOKED, SWEPT = "looked", "empty in a complete sweep"
+TRUNCATED, INCOMPLETE, NO_FILE = "truncated", "incomplete search", "no file of its own"
 
 
 @table(
@@ -19,22 +20,14 @@ LOOKED, TRUNCATED, INCOMPLETE, SWEPT = "looked", "truncated", "incomplete search
     columns=[
         "snapshot_date source dealer_id sightings",
         Field("baseline", "int", "The highest count of the dealer in the outage_baseline_days before."),
-        Field("verdict", "string", f"One of: {LOOKED}, {TRUNCATED}, {INCOMPLETE}, {SWEPT}."),
+        Field("verdict", "string", f"One of: {LOOKED}, {TRUNCATED}, {INCOMPLETE}, {NO_FILE}, {SWEPT}."),
         Field("is_look", "boolean", "Whether a vehicle missing that day was really missing."),
     ],
 )
 def looks(counts: DataFrame, *, settings: Settings) -> DataFrame:
     """One row per source, dealer and day with any evidence. A day with no row is an outage, not a sell-out."""
-    days_before = (
-        Window.partitionBy("source", "dealer_id")
-        .orderBy(F.unix_date(DAY))
-        .rangeBetween(-settings.outage_baseline_days, -1)
-    )
-    has_collapsed = (2 * F.col("sightings") < F.col("baseline")) & (F.col("baseline") >= settings.outage_min_vehicles)
-    verdict = F.when(F.col("has_incomplete_search"), INCOMPLETE).when(has_collapsed, TRUNCATED).otherwise(LOOKED)
-    judged = counts.withColumn("baseline", F.max("sightings").over(days_before)).withColumn("verdict", verdict)
-    named = judged.where(F.col("dealer_id").isNotNull() | F.col("has_incomplete_search")).drop("has_incomplete_search")
-    rows = named.unionByName(_sweeps(counts, named, settings), allowMissingColumns=True)
+    judged = _judge_counts(counts, settings)
+    rows = judged.unionByName(_judge_sweeps(counts, judged, settings), allowMissingColumns=True)
     return rows.withColumn("is_look", F.col("verdict").isin(LOOKED, SWEPT))
 
 
@@ -43,19 +36,65 @@ def dealer_or_none() -> Column:
     return F.coalesce("dealer_id", F.lit(""))
 
 
-def _sweeps(counts: DataFrame, judged: DataFrame, settings: Settings) -> DataFrame:
+def with_missed_date(views: DataFrame, looks: DataFrame) -> DataFrame:
+    """Add `missed_date`: the first of one source's looks at a view's dealer after its last sighting."""
+    # Each look is spelled out for the days since the one before, so that a view meets one row and not a year of them.
+    begun = looks.withColumn("first_date", F.min(DAY).over(Window.partitionBy("source"))).where("is_look")
+    since = F.coalesce(F.lag(DAY).over(Window.partitionBy("source", "dealer_id").orderBy(DAY)), "first_date")
+    waits = begun.withColumn("days", F.datediff(DAY, since)).where(F.col("days") > 0)
+    next_looks = waits.withColumn("wait", F.explode(F.sequence(F.lit(1), "days"))).select(
+        dealer_or_none().alias("dealer"),
+        F.date_sub(DAY, F.col("wait")).alias("last_seen_date"),
+        F.col(DAY).alias("missed_date"),
+    )
+    keyed = views.withColumn("dealer", dealer_or_none())
+    return keyed.join(F.broadcast(next_looks), ["dealer", "last_seen_date"], "left")
+
+
+def _judge_counts(counts: DataFrame, settings: Settings) -> DataFrame:
+    """A day on which a dealer has cars is a look, unless something shows that the list was not whole."""
+    days_before = (
+        Window.partitionBy("source", "dealer_id")
+        .orderBy(F.unix_date(DAY))
+        .rangeBetween(-settings.outage_baseline_days, -1)
+    )
+    has_count = F.col("dealer_id").isNotNull() & (F.col("sightings") > 0)
+    has_collapsed = (2 * F.col("sightings") < F.col("baseline")) & (F.col("baseline") >= settings.outage_min_vehicles)
+    verdict = (
+        F.when(F.col("has_incomplete_search"), INCOMPLETE)
+        .when(F.col("lacks_its_file"), NO_FILE)
+        .when(has_collapsed, TRUNCATED)
+        .otherwise(LOOKED)
+    )
+    lacks_its_file = F.max("has_own_file").over(Window.partitionBy("source", DAY)) & ~F.col("has_own_file")
+    evident = counts.withColumn("lacks_its_file", lacks_its_file).where(has_count | F.col("has_incomplete_search"))
+    compared = evident.withColumn("baseline", F.max("sightings").over(days_before))
+    return compared.select(DAY, "source", "dealer_id", "sightings", "baseline", verdict.alias("verdict"))
+
+
+def _judge_sweeps(counts: DataFrame, judged: DataFrame, settings: Settings) -> DataFrame:
     """OneGraph's complete days are looks at a dealer small enough to have sold out, and at cars with no dealer."""
     is_onegraph = F.col("source") == "onegraph"
-    days = counts.where(is_onegraph).groupBy("source", DAY).agg(F.max("has_incomplete_search").alias("is_short"))
-    sweeps = days.where(~F.col("is_short")).drop("is_short")
-    sighted = judged.where(is_onegraph & F.col("dealer_id").isNotNull() & (F.col("sightings") > 0))
-    sold_out = first_rows(sighted, ["source", "dealer_id"], F.desc(DAY)).where(
+    days = (
+        counts.where(is_onegraph)
+        .groupBy("source", DAY)
+        .agg(
+            ((F.max("sightings") > 0) & ~F.max("has_incomplete_search")).alias("is_sweep"),
+            F.collect_list(F.when(F.col("has_own_file"), F.col("dealer_id"))).alias("with_files"),
+        )
+    )
+    sweeps = days.where("is_sweep")
+    counted = judged.where(is_onegraph & F.col("dealer_id").isNotNull() & (F.col("sightings") > 0))
+    sold_out = first_rows(counted, ["source", "dealer_id"], F.desc(DAY)).where(
         (F.col("verdict") == LOOKED) & (F.col("sightings") < settings.outage_min_vehicles)
     )
     later = sold_out.select("source", "dealer_id", F.col(DAY).alias("last_date")).join(sweeps, "source", "inner")
-    later = later.where(F.col(DAY) > F.col("last_date")).drop("last_date")
-    rows = later.unionByName(sweeps, allowMissingColumns=True)
-    return rows.withColumns({"sightings": F.when(F.col("dealer_id").isNotNull(), 0), "verdict": F.lit(SWEPT)})
+    lacks_its_file = (F.size("with_files") > 0) & ~F.array_contains("with_files", F.col("dealer_id"))
+    verdict = F.when(lacks_its_file, NO_FILE).otherwise(SWEPT)
+    at_dealers = later.where(F.col(DAY) > F.col("last_date")).select(
+        DAY, "source", "dealer_id", F.lit(0).alias("sightings"), verdict.alias("verdict")
+    )
+    return at_dealers.unionByName(sweeps.select(DAY, "source", F.lit(SWEPT).alias("verdict")), allowMissingColumns=True)
 
 
 @check("ops.looks")

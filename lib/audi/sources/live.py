@@ -75,7 +75,7 @@ class LiveFeeds:
             pages = [encode(page) for page in search.pages]
             if search.is_complete:
                 return folder.write(file, pages, old)
-            if not old or len(search.cars) > len(landed(dealer).cars):
+            if not old or search.cars.total() > landed(dealer).cars.total():
                 folder.write(file, [*pages, _failure(f"dealer {dealer}: {search.shortfall}")], old)
             raise AudiError(search.shortfall)
 

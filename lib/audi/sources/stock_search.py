@@ -1,5 +1,6 @@
 """One dealer's stock search: paging it, and judging it as `audi run` will."""
 
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
@@ -17,7 +18,7 @@ AskPage = Callable[[int], Any]
 class Search:
     feed: Feed
     pages: list[Any] = field(default_factory=list)
-    cars: set[tuple[str, str]] = field(default_factory=set)
+    cars: Counter[tuple[str, str]] = field(default_factory=Counter)  # each as often as any one page lists it
     totals: list[int] = field(default_factory=list)
     error: str | None = None
 
@@ -31,10 +32,10 @@ class Search:
     def add(self, page: Any) -> bool:
         """Keep a page unless it is no result or brings nothing new."""
         total = integer(self.feed.value(page, "document", "result_number"))
-        cars = {
+        cars = Counter(
             (code(self.feed.value(car, "cars", "vin")), dealer_id(self.feed.value(car, "cars", "dealer_id")))
             for car in self.feed.records(page, "cars")
-        }
+        )
         if total is None or (self.pages and cars <= self.cars):
             return False
         self.pages.append(page)
@@ -44,15 +45,15 @@ class Search:
 
     @property
     def is_complete(self) -> bool:
-        return bool(self.totals) and 100 * len(self.cars) >= COMPLETE_PERCENT * self.totals[0]
+        return bool(self.totals) and 100 * self.cars.total() >= COMPLETE_PERCENT * self.totals[0]
 
     @property
     def is_exact(self) -> bool:
-        return bool(self.totals) and len(self.cars) >= max(self.totals)
+        return bool(self.totals) and self.cars.total() >= max(self.totals)
 
     @property
     def shortfall(self) -> str:
-        return self.error or f"the search listed {len(self.cars)} of {self.totals[0]} cars"
+        return self.error or f"the search listed {self.cars.total()} of {self.totals[0]} cars"
 
 
 def search_stock(feed: Feed, ask: AskPage, attempts: int) -> Search:
@@ -61,7 +62,7 @@ def search_stock(feed: Feed, ask: AskPage, attempts: int) -> Search:
     # A car that leaves mid-search shifts another out of sight, so even a search that counts as complete is repeated.
     while len(tries) < attempts and not tries[-1].is_exact and not tries[-1].error:
         tries.append(_page_through(feed, ask))
-    return max(tries, key=lambda search: (search.is_exact, search.is_complete, len(search.cars)))
+    return max(tries, key=lambda search: (search.is_exact, search.is_complete, search.cars.total()))
 
 
 def _page_through(feed: Feed, ask: AskPage) -> Search:

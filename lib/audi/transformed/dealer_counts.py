@@ -1,10 +1,16 @@
-from pyspark.sql import DataFrame, Window
+"""What each day's files show of each dealer. ops.looks judges it against the other days."""
+
+from pyspark.sql import Column, DataFrame, Window
 from pyspark.sql import functions as F
 
 from audi.columns import Field
 from audi.feeds import COMPLETE_PERCENT
-from audi.sightings import kept_sightings
+from audi.frames import stacked
+from audi.sightings import SOURCES
 from audi.table import DAY, table
+
+DEALER_FILE = r"^DEALER_([A-Z]*[0-9][A-Z0-9]*)\."  # an id holds a digit, so dealer_stock.jsonl names no dealer
+PAGE = [DAY, "file_name", "line_number"]
 
 
 @table(
@@ -14,30 +20,67 @@ from audi.table import DAY, table
     columns=[
         "snapshot_date source dealer_id sightings",
         Field("has_incomplete_search", "boolean", "A car of the dealer was in a OneGraph search that fell short."),
+        Field("has_own_file", "boolean", "A OneGraph file of the day is named dealer_<id> after the dealer."),
     ],
 )
 def dealer_counts(onegraph: DataFrame, portal: DataFrame) -> DataFrame:
     """One row per source, dealer and day. A failed search that names no dealer has a row with none."""
-    key = [DAY, "source", "dealer_id"]
-    sighted = kept_sightings(onegraph, portal).select(*key, F.lit(1).alias("sightings"), F.lit(False).alias("is_short"))
-    short = _dealers_in_incomplete_searches(onegraph).select(
-        DAY, F.lit("onegraph").alias("source"), "dealer_id", F.lit(0).alias("sightings"), F.lit(True).alias("is_short")
+    pages = onegraph.where(F.coalesce("position", F.lit(0)) == 0)
+    evidence = [
+        _counts(onegraph, portal),
+        _onegraph_evidence(_dealers_in_incomplete_searches(onegraph, pages), "has_incomplete_search"),
+        _onegraph_evidence(_dealers_with_files(pages), "has_own_file"),
+    ]
+    return (
+        stacked(evidence)
+        .groupBy(DAY, "source", "dealer_id")
+        .agg(*(F.max(name).alias(name) for name in ("sightings", "has_incomplete_search", "has_own_file")))
     )
-    counts = sighted.unionByName(short).groupBy(*key)
-    return counts.agg(F.sum("sightings").alias("sightings"), F.max("is_short").alias("has_incomplete_search"))
 
 
-def _dealers_in_incomplete_searches(cars: DataFrame) -> DataFrame:
-    page = [DAY, "file_name", "line_number"]
-    so_far = Window.partitionBy(DAY).orderBy(*page[1:]).rowsBetween(Window.unboundedPreceding, Window.currentRow)
-    pages = cars.where(F.coalesce("position", F.lit(0)) == 0).select(
-        *page, F.sum(F.col("starts_search").cast("int")).over(so_far).alias("search")
+def _counts(*feeds: DataFrame) -> DataFrame:
+    """A car counts at every dealer that lists it, though only one of those listings is kept as its sighting."""
+    listings = stacked(
+        rows.where(F.col("stated_key").isNotNull() & F.col("reject_reason").isNull()).select(
+            DAY, F.lit(source).alias("source"), "dealer_id", "stated_key"
+        )
+        for source, rows in zip(SOURCES, feeds, strict=True)
     )
+    counts = listings.groupBy(DAY, "source", "dealer_id").agg(F.count_distinct("stated_key").alias("sightings"))
+    return counts.withColumns({"has_incomplete_search": F.lit(False), "has_own_file": F.lit(False)})
+
+
+def _onegraph_evidence(dealers: DataFrame, flag: str) -> DataFrame:
+    flags = (F.lit(name == flag).alias(name) for name in ("has_incomplete_search", "has_own_file"))
+    return dealers.select(DAY, F.lit("onegraph").alias("source"), "dealer_id", F.lit(0).alias("sightings"), *flags)
+
+
+def _dealers_in_incomplete_searches(cars: DataFrame, pages: DataFrame) -> DataFrame:
+    """A car counts as often as any one page lists it: listed twice it is two results, but a repeated page adds none."""
+    so_far = Window.partitionBy(DAY).orderBy(*PAGE[1:]).rowsBetween(Window.unboundedPreceding, Window.currentRow)
+    searches = pages.select(*PAGE, F.sum(F.col("starts_search").cast("int")).over(so_far).alias("search"))
+    promised = F.max("search_total").alias("search_total")
     per_dealer = (
-        cars.join(F.broadcast(pages), page, "inner")
+        cars.join(F.broadcast(searches), PAGE, "inner")
+        .repartition(DAY)  # one shuffle serves every grouping
+        .groupBy(*PAGE, "search", "dealer_id", "stated_vin")
+        .agg(F.count("stated_vin").alias("found"), promised)
+        .groupBy(DAY, "search", "dealer_id", "stated_vin")
+        .agg(F.max("found").alias("found"), promised)
         .groupBy(DAY, "search", "dealer_id")
-        .agg(F.count_distinct("stated_vin").alias("found"), F.max("search_total").alias("promised"))
+        .agg(F.sum("found").alias("found"), promised)
     )
     search = Window.partitionBy(DAY, "search")
-    is_complete = 100 * F.sum("found").over(search) >= COMPLETE_PERCENT * F.max("promised").over(search).cast("long")
+    found, total = F.sum("found").over(search), F.max("search_total").over(search).cast("long")
+    is_complete = 100 * found >= COMPLETE_PERCENT * total
     return per_dealer.withColumn("is_complete", is_complete).where(~F.col("is_complete").eqNullSafe(True))
+
+
+def _dealers_with_files(pages: DataFrame) -> DataFrame:
+    named = pages.select(DAY, F.regexp_extract(F.upper("file_name"), DEALER_FILE, 1).alias("named"))
+    return named.where(F.col("named") != "").select(DAY, _as_dealer_id(F.col("named")).alias("dealer_id"))
+
+
+def _as_dealer_id(code: Column) -> Column:
+    last_five = F.right(code, F.lit(5))
+    return F.when(code.rlike("^[0-9]+$"), F.lpad(last_five, 5, "0")).otherwise(last_five)

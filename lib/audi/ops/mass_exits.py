@@ -1,0 +1,71 @@
+"""Cars that leave a feed together, faster than any dealer sells, were dropped by the feed."""
+
+from pyspark.sql import DataFrame
+from pyspark.sql import functions as F
+
+from audi.columns import Field
+from audi.identity import LINE
+from audi.settings import Settings
+from audi.table import DAY, table
+
+# The most that really sells between two looks, as a share of what was listed.
+BASE_PERCENT, PERCENT_PER_DAY = 22, 3
+
+WHEN = ["last_seen_date", "missed_date"]
+BY_DEALER, BY_LINE = ["dealer_id"], list(LINE)
+GROUPINGS = {"onegraph": (BY_DEALER, BY_LINE), "accessaudi": (BY_DEALER,)}
+
+
+@table(
+    "ops",
+    job="enriched",
+    inputs=[
+        "enriched.onegraph_inventory",
+        "enriched.accessaudi_inventory",
+        "transformed.dealer_counts",
+        "transformed.line_counts",
+    ],
+    settings="mass_exit_min_vehicles",
+    columns=[
+        "source",
+        *BY_DEALER,
+        *BY_LINE,
+        *WHEN,
+        Field("vehicles", "int", "The vehicles that left together, and have not been listed since."),
+        Field("listed", "int", "The count of the dealer, or the sightings of the line, on last_seen_date."),
+        Field("limit_percent", "int", "The share of those listed that could have sold by missed_date."),
+    ],
+)
+def mass_exits(
+    onegraph: DataFrame, portal: DataFrame, dealer_counts: DataFrame, line_counts: DataFrame, *, settings: Settings
+) -> DataFrame:
+    """One row per group of vehicles that a source dropped at once, from a dealer or else a line. None counts as sold."""
+    onegraph, portal = (
+        onegraph.withColumn("source", F.lit("onegraph")),
+        portal.withColumn("source", F.lit("accessaudi")),
+    )
+    of_dealers = _exits(onegraph.unionByName(portal.select(onegraph.columns)), dealer_counts, BY_DEALER, settings)
+    of_lines = _exits(onegraph, line_counts.withColumn("source", F.lit("onegraph")), BY_LINE, settings)
+    limit = BASE_PERCENT + PERCENT_PER_DAY * F.datediff("missed_date", "last_seen_date")
+    exits = of_dealers.unionByName(of_lines, allowMissingColumns=True).withColumn("limit_percent", limit)
+    return exits.where(100 * F.col("vehicles") > F.col("limit_percent") * F.col("listed"))
+
+
+def with_is_gone(views: DataFrame, exits: DataFrame, source: str) -> DataFrame:
+    """Add `is_gone` to a source's views: a look missed the vehicle, and it did not leave in a mass exit."""
+    views = views.withColumn("is_gone", F.col("missed_date").isNotNull())
+    for group in GROUPINGS[source]:
+        groups = exits.where(F.col("source") == source).select(*group, *WHEN, F.lit(True).alias("is_spared"))
+        views = views.join(F.broadcast(groups), [*group, *WHEN], "left")
+        views = views.withColumn("is_gone", F.col("is_gone") & F.col("is_spared").isNull()).drop("is_spared")
+    return views
+
+
+def _exits(views: DataFrame, counts: DataFrame, group: list[str], settings: Settings) -> DataFrame:
+    """The groups of missed views that are large enough to judge, beside what was listed when they were last seen."""
+    key = ["source", *group]
+    sizes = views.select(*key, *WHEN).dropna().groupBy(*key, *WHEN).agg(F.count("*").alias("vehicles"))
+    listed = counts.select(*key, F.col(DAY).alias("last_seen_date"), "sightings")
+    large = sizes.where(F.col("vehicles") >= settings.mass_exit_min_vehicles)
+    beside = large.join(F.broadcast(listed), [*key, "last_seen_date"], "left")
+    return beside.withColumn("listed", F.coalesce("sightings", F.lit(0))).drop("sightings")
