@@ -2,7 +2,7 @@
 
 import pytest
 
-from payloads import INLAND, PORT, STOCK, Feeds, car, carline, hashed, order, span, vin
+from payloads import AT_SEA, INLAND, PORT, STOCK, Feeds, car, carline, hashed, order, span, vin
 
 INVENTORY, LOT = "consolidated.inventory", "22C10"
 INPUTS = [
@@ -34,6 +34,7 @@ def tables(spark):
 @pytest.fixture(scope="module")
 def retuned(tables):
     settings = {"window_days": 21, "sold_grace_days": 3, "stale_after_days": 4, "snapshot_lookback_days": 10}
+    settings |= {"transit_grace_days": 13}
     return tables.again(*INPUTS, source_priority=["accessaudi", "onegraph"], **settings)
 
 
@@ -72,11 +73,30 @@ def test_a_reused_order_number_is_a_new_vehicle(tables):
 
 
 feeds.portal(span(1, 5), LOT, order("SWAP", vin(5), 20))
-feeds.portal(span(6, 9), LOT, order("SWAP", vin(6), 30))
+feeds.portal(span(6, 9), LOT, order("SWAP", vin(6), 50))
 
 
 def test_a_vin_replaced_before_the_lot_is_cancelled_and_one_that_just_leaves_is_sold(tables):
     assert ordered(tables, "SWAP", SALE) == [(vin(5), "CANCELLED", None), (vin(6), "SOLD", 10)]
+
+
+feeds.portal(span(1, 3), LOT, order("LAPSED", None, 10, paint="0E0E"), order("PAUSED", None, 10, paint="0E0E"))
+feeds.portal(33, LOT, order("PAUSED", vin(7), 20))
+feeds.portal(34, LOT, order("LAPSED", vin(8), 20))
+feeds.portal([1, 2, 33, 34], LOT, order("AGAIN", None, 10))
+feeds.portal(2, LOT, order("OLDVIN", vin(9), 30))
+feeds.portal(33, LOT, order("OLDVIN", vin(17), 30))
+
+
+def test_a_number_that_returns_after_the_lookback_is_another_order(tables):
+    columns = "accessaudi_first_seen_date exterior_color"
+    assert ordered(tables, "PAUSED", columns) == [(vin(7), 1, "0E0E")]
+    assert ordered(tables, "LAPSED", columns) == [(vin(8), 34, None)]
+    assert ordered(tables, "AGAIN", columns) == [(None, 33, None)]
+
+
+def test_the_vin_of_a_later_order_replaces_none(tables):
+    assert ordered(tables, "OLDVIN", "listing_state") == [(vin(9), "DELISTED"), (vin(17), "DELISTED")]
 
 
 # Fields
@@ -92,7 +112,7 @@ def test_a_view_remembers_every_field_but_the_advertised_price(tables):
 
 feeds.stock(7, car(vin(11), LOT, INLAND, paint="AAAA", commissionNumber="700"))
 feeds.stock(6, car(vin(12), LOT, INLAND, paint="AAAA", commissionNumber="700"))
-feeds.portal(10, LOT, order("F11", vin(11), 30, paint="BBBB", msrp=1), order("F12", vin(12), 30, paint="BBBB", msrp=1))
+feeds.portal(10, LOT, *(order(f"F{n}", vin(n), 30, paint="BBBB", msrp=40_000) for n in (11, 12)))
 feeds.portal(6, LOT, order("F13", vin(13), 30, paint="BBBB"))
 feeds.portal(5, LOT, order("F14", vin(14), 30, paint="BBBB"))
 feeds.stock(10, car(vin(13), LOT, STOCK, paint="AAAA"), car(vin(14), LOT, STOCK, paint="AAAA"))
@@ -100,8 +120,8 @@ feeds.stock(10, car(vin(13), LOT, STOCK, paint="AAAA"), car(vin(14), LOT, STOCK,
 
 def test_fields_come_from_fresh_views_first_and_then_by_priority(tables):
     columns = "exterior_color msrp order_number commission_number"
-    assert vehicle(tables, 11, columns) == ("AAAA", 1, "F11", "700")
-    assert vehicle(tables, 12, columns) == ("BBBB", 1, "F12", "700")
+    assert vehicle(tables, 11, columns) == ("AAAA", 40_000, "F11", "700")
+    assert vehicle(tables, 12, columns) == ("BBBB", 40_000, "F12", "700")
 
 
 def test_the_status_is_the_portals_unless_that_is_stale(tables):
@@ -188,6 +208,54 @@ def test_a_car_is_sold_once_the_grace_days_are_over_unless_it_is_back(tables, re
     assert vehicle(retuned, 41, SALE) == ("ACTIVE", None)
 
 
+feeds.stock(
+    20, car(vin(80), LOT, AT_SEA), car(vin(81), LOT, PORT), car(vin(82), LOT, "Center Stock"), car(vin(83), LOT)
+)
+feeds.portal(20, LOT, order("D84", vin(84), 10))
+feeds.stock(19, car(vin(85), LOT, STOCK))
+feeds.stock(20, car(vin(85), LOT, PORT))
+
+
+def test_a_car_that_vanishes_on_its_way_is_delisted_with_no_sold_dates(tables):
+    assert {vehicle(tables, n, f"{SALE} latest_sold_date") for n in (80, 81, 84)} == {("DELISTED", None, None)}
+
+
+def test_a_car_that_was_on_a_lot_or_is_not_known_to_be_on_its_way_is_sold(tables):
+    assert {vehicle(tables, n, SALE) for n in (82, 83, 85)} == {("SOLD", 21)}
+
+
+feeds.stock(26, car(vin(86), LOT, INLAND))
+feeds.stock(25, car(vin(87), LOT, INLAND))
+feeds.portal(26, LOT, order("D88", vin(88), 20, orderType="SOLD - Customer Order"))
+feeds.portal(25, LOT, order("D89", vin(89), 20, orderType="Sold order"), order("D90", vin(90), 20, orderType="Unsold"))
+
+
+def test_on_its_last_leg_or_with_a_buyer_it_is_sold_once_it_has_stayed_away(tables, retuned):
+    states = [vehicle(tables, n, "listing_state") for n in span(86, 90)]
+    assert states == ["DELISTED", "SOLD", "DELISTED", "SOLD", "DELISTED"]
+    assert vehicle(tables, 87, f"{SALE} latest_sold_date days_on_lot") == ("SOLD", 26, 26, None)
+    assert vehicle(retuned, 86, SALE) == ("SOLD", 27)
+
+
+feeds.stock(span(1, 5), car(vin(91), LOT, AT_SEA, commissionNumber="910"))
+feeds.stock(span(6, 9), car(vin(92), LOT, AT_SEA, commissionNumber="910"))
+
+
+def test_a_vin_that_onegraph_replaces_at_sea_is_no_sale(tables):
+    assert vehicle(tables, 91, SALE) == ("DELISTED", None)
+
+
+feeds.portal([10, 17, 18], "PAUSE", order("W93", vin(93), 50, code="LADDER"))
+feeds.portal(10, "PAUSE", *(order(f"W{n}", vin(n), 50) for n in (94, 95, 96)))
+feeds.stock(10, car(vin(95), LOT, STOCK))
+feeds.stock(9, car(vin(96), LOT, STOCK))
+
+
+def test_a_sale_lies_before_the_first_look_that_missed_it_by_a_feed_that_saw_it_last(tables):
+    windows = [vehicle(tables, n, "inferred_sold_date latest_sold_date") for n in (94, 95, 96)]
+    assert windows == [(11, 17), (11, 11), (11, 17)]
+
+
 feeds.portal(10, "GONE1", order("S43", vin(43), 50, code="LADDER"))
 feeds.portal(9, "GONE2", order("S44", vin(44), 50))
 feeds.portal(30, "GONE3", order("S45", vin(45), 50, code="LADDER"))
@@ -245,7 +313,7 @@ feeds.portal(40, LOT, order("C76", vin(76), options="WPT"), order("C77", vin(77)
     ("check", "column", "serials"),
     [
         ("vehicles_without_model", "vin", [70, 71]),
-        ("vehicles_without_dealer", "vin", [43, 45, 46, 72]),
+        ("vehicles_without_dealer", "vin", [43, 45, 46, 72, 93]),
         ("ambiguous_tokens", "vin", [73]),
         ("unknown_statuses", "vin", [72, 77]),
         ("feeds_disagree_on_model", "vehicle_key", [74, 75, 76]),

@@ -12,8 +12,9 @@ from audi.enriched.spells import spells
 from audi.frames import frame, records
 from payloads import Feeds, car, day, order, vin
 
-DAYS = [28, 29, 31, 32, 33, 36, 62, 63]  # with gaps, and over two month ends
-CLUSTERS = 250
+DAYS = [28, 29, 31, 32, 36, 62, 66, 67, 97, 98, 99]  # over month ends, with gaps on both sides of LOOKBACK
+LOOKBACK = 30
+CLUSTERS = 200
 PORTAL_STATUSES = {10: "FACTORY", 30: "PORT", 50: "DEALER_STOCK", None: None}
 TEXTS = {"Port Stock": "PORT", "Dealer Stock": "DEALER_STOCK", "Center Stock": "CENTER_STOCK", None: None}
 RANKS = {None: 0, "CENTER_STOCK": 0, "FACTORY": 1, "PORT": 2, "DEALER_STOCK": 3}
@@ -25,13 +26,13 @@ def random_sightings(random, source):
     is_portal = source == "accessaudi"
     for cluster in range(CLUSTERS):
         choices = {
-            "vin": [vin(3 * cluster + n) for n in range(3)] + [None] * 3 * is_portal,
+            "vin": [vin(3 * cluster + n) for n in (1, 2, 3)] + [None] * 3 * is_portal,
             "order_number": [f"A{cluster}", f"A{cluster}", f"B{cluster}", None] if is_portal else [None],
             "dealer_id": ["AAAAA", "BBBBB"] + [None] * (not is_portal),
             "status": list(PORTAL_STATUSES if is_portal else TEXTS),
             "exterior_color": ["0E0E", "2Y2Y", None],
             "options": ["", "9VS", "9VS PCV"],
-            "advertised_price": [None] if is_portal else [1, 2, None],
+            "advertised_price": [None] if is_portal else [41_000, 42_000, None],
         }
         listing, restlessness = {}, random.choice([0.05, 0.15, 0.6])
         for number in DAYS:
@@ -67,18 +68,26 @@ def place(sighting):
 
 def vehicles_by_the_rules(sightings):
     kept = {(sighting["day"], key_as_stated(sighting)): sighting for sighting in sorted(sightings, key=place)}
-    in_order = sorted(kept.values(), key=place)
+    in_order, latest = [], {}
+    for sighting in sorted(kept.values(), key=place):
+        number, before = sighting["order_number"], latest.get(sighting["order_number"])
+        goes_on = before and sighting["day"] - before["day"] <= LOOKBACK
+        latest[number] = sighting | {"order": number and (before["order"] if goes_on else (number, sighting["day"]))}
+        in_order.append(latest[number])
     vehicles = defaultdict(list)
     for at, sighting in enumerate(in_order):
 
-        def vins(others, number=sighting["order_number"]):
-            return (other["vin"] for other in others if other["order_number"] == number and other["vin"])
+        def vins(others, order=sighting["order"]):
+            return (other["vin"] for other in others if other["order"] == order and other["vin"])
 
         key = sighting["vin"] or next(vins(in_order[at:]), None)
         if not key and sighting["vehicle_order_status"] != "FACTORY":
             key = next(vins(reversed(in_order[:at])), None)
-        vehicles[key or f"#{sighting['order_number']}"].append(sighting)
-    return vehicles, {s["order_number"]: s["vin"] for s in in_order if s["order_number"] and s["vin"]}
+        if not key and sighting["order"] == latest[sighting["order_number"]]["order"]:
+            key = f"#{sighting['order_number']}"
+        if key:
+            vehicles[key].append(sighting)
+    return vehicles, {s["order"]: s["vin"] for s in in_order if s["order"] and s["vin"]}
 
 
 def views_by_the_rules(sightings):
@@ -96,7 +105,8 @@ def views_by_the_rules(sightings):
             "arrival_date": stock if was_watched else None,
         }
         if view["order_number"]:
-            views[key]["order_last_vin"] = last_vins.get(view["order_number"])
+            order = next(s["order"] for s in reversed(seen) if s["order"])
+            views[key] |= {"order_start_date": order[1], "order_last_vin": last_vins.get(order)}
     return views
 
 
@@ -126,7 +136,7 @@ def test_views_equal_a_plain_reading_of_the_rules(tables, sightings, source):
         assert {name: views[key][name] for name in view} == view, key
 
 
-@pytest.mark.parametrize("ends", [DAYS, [29, 33, 63], [36, 63]], ids=["day by day", "in three", "in two"])
+@pytest.mark.parametrize("ends", [DAYS, [29, 66, 99], [36, 99]], ids=["day by day", "in three", "in two"])
 def test_folding_days_in_gives_the_spells_of_one_pass(spark, tables, ends):
     """As a run does it: only the unsettled rows are read, and replaced."""
     held = []
@@ -139,12 +149,13 @@ def test_folding_days_in_gives_the_spells_of_one_pass(spark, tables, ends):
     at_once = records(tables.frames["enriched.spells"])
     assert Counter(map(repr, held)) == Counter(map(repr, at_once))
     assert any(spell["shelved_month"] for spell in at_once)
+    assert any(spell["vehicle_key"] is None for spell in at_once)
     assert any(spell["first_seen_date"] < spell["last_seen_date"] for spell in at_once)
 
 
 @pytest.mark.parametrize("name", ["enriched.onegraph_inventory", "enriched.accessaudi_inventory"])
 def test_reusing_the_rows_of_vehicles_not_sighted_since_changes_nothing(tables, name):
-    table, since = registry.tables()[name], day(DAYS[-2])
+    table, since = registry.tables()[name], day(67)
     folded = spells(*(tables.frames[source].where(F.col("snapshot_date") <= since) for source in spells.inputs))
     now, *others = (tables.frames[source] for source in table.inputs)
     earlier = frame(now.sparkSession, table.ddl, records(table(folded, *others)))

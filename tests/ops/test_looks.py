@@ -71,6 +71,27 @@ def test_used_and_quarantined_cars_and_a_vin_at_two_dealers_all_count(tables):
     assert [looked(tables, dealer) for dealer in ("MIXED", "TWINA", "TWINB")] == [[3], [3], [3]]
 
 
+feeds.pages(3, page(cars("DOUBL", 21, 23) + cars("DOUBL", 23, 23)))
+feeds.pages(2, page(cars("ECHOX", 21, 23), 6), page(cars("ECHOX", 21, 23), 6, offset=3))
+
+
+def test_a_car_listed_twice_is_two_results_but_a_repeated_page_adds_none(tables):
+    assert tables.values("ops.looks", "verdict sightings", dealer_id="DOUBL", snapshot_date=3) == [("looked", 3)]
+    assert looked(tables, "ECHOX") == []
+
+
+feeds.portal(1, "SISTR", *(order(f"S{n}", vin(n)) for n in span(31, 36)))
+for dealer in ("SISTR", "OLDER"):
+    feeds.portal(2, dealer, *(order(f"S{n}", vin(n)) for n in span(31, 35)))
+
+
+def test_a_car_counts_at_every_dealer_that_lists_it(tables):
+    assert tables.values("ops.looks", "snapshot_date sightings is_look", dealer_id="SISTR") == [
+        (1, 6, True),
+        (2, 5, True),
+    ]
+
+
 feeds.pages(4, page(cars("NOTOP", 1, 5), offset=5))
 feeds.pages(5, page(cars("FIRST", 1, 5)), {"errors": ["timeout"]}, page(cars("AFTER", 6, 10), offset=5))
 feeds.pages(6, page(cars("FILES", 6, 10), 10, offset=5), file_name="b.jsonl")

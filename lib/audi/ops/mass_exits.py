@@ -4,8 +4,10 @@ from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from audi.columns import Field
+from audi.frames import stacked
 from audi.identity import LINE
 from audi.settings import Settings
+from audi.sightings import SOURCES
 from audi.table import DAY, table
 
 # The most that really sells between two looks, as a share of what was listed.
@@ -39,13 +41,14 @@ GROUPINGS = {"onegraph": (BY_DEALER, BY_LINE), "accessaudi": (BY_DEALER,)}
 def mass_exits(
     onegraph: DataFrame, portal: DataFrame, dealer_counts: DataFrame, line_counts: DataFrame, *, settings: Settings
 ) -> DataFrame:
-    """One row per group of vehicles that a source dropped at once, from a dealer or else a line. None counts as sold."""
-    onegraph, portal = (
-        onegraph.withColumn("source", F.lit("onegraph")),
-        portal.withColumn("source", F.lit("accessaudi")),
+    """One row per group of vehicles that a source dropped at once, from a dealer or from a model line."""
+    views = stacked(
+        rows.select(F.lit(source).alias("source"), *BY_DEALER, *BY_LINE, *WHEN)
+        for source, rows in zip(SOURCES, (onegraph, portal), strict=True)
     )
-    of_dealers = _exits(onegraph.unionByName(portal.select(onegraph.columns)), dealer_counts, BY_DEALER, settings)
-    of_lines = _exits(onegraph, line_counts.withColumn("source", F.lit("onegraph")), BY_LINE, settings)
+    of_onegraph = views.where(F.col("source") == "onegraph")
+    of_dealers = _large_groups(views, dealer_counts, BY_DEALER, settings)
+    of_lines = _large_groups(of_onegraph, line_counts.withColumn("source", F.lit("onegraph")), BY_LINE, settings)
     limit = BASE_PERCENT + PERCENT_PER_DAY * F.datediff("missed_date", "last_seen_date")
     exits = of_dealers.unionByName(of_lines, allowMissingColumns=True).withColumn("limit_percent", limit)
     return exits.where(100 * F.col("vehicles") > F.col("limit_percent") * F.col("listed"))
@@ -61,7 +64,7 @@ def with_is_gone(views: DataFrame, exits: DataFrame, source: str) -> DataFrame:
     return views
 
 
-def _exits(views: DataFrame, counts: DataFrame, group: list[str], settings: Settings) -> DataFrame:
+def _large_groups(views: DataFrame, counts: DataFrame, group: list[str], settings: Settings) -> DataFrame:
     """The groups of missed views that are large enough to judge, beside what was listed when they were last seen."""
     key = ["source", *group]
     sizes = views.select(*key, *WHEN).dropna().groupBy(*key, *WHEN).agg(F.count("*").alias("vehicles"))
