@@ -168,16 +168,11 @@ def _as_landed_files(listings: list[dict[str, str]]) -> Iterator[tuple[str, list
 
 def vin_years(reference: Path, engine: str, folder: Path) -> bool:
     """Audi VIN prefixes decode to the model year that Washington State registered."""
-    from pyspark.sql import functions as F
-
-    from audi.codes import valid_vin, vin_year
-    from audi.frames import frame
-    from audi.session import get_session
+    from audi.decoding import values
 
     with (reference / "real" / "wa_ev_audi_vin10_model_year.csv").open(encoding="utf-8") as file:
-        known = [{"vin": f"{row['vin10']}A000001", "year": int(row["model_year"])} for row in csv.DictReader(file)]
-    vins = frame(get_session(engine), "vin string, year int", known)
-    wrong = vins.where(~vin_year(valid_vin(F.col("vin"))).eqNullSafe(F.col("year"))).collect()
+        known = [(f"{row['vin10']}A000001", int(row["model_year"])) for row in csv.DictReader(file)]
+    wrong = [(vin, year) for vin, year in known if values.vin_year(values.vin(vin)) != year]
     print(f"  {len(known) - len(wrong)} of {len(known)} prefixes decode to their year", *wrong[:SAMPLES])
     return bool(known) and not wrong
 
@@ -186,7 +181,7 @@ CASES: dict[str, Callable[[Path, str, Path], bool]] = {
     "market-1": partial(market, dealers=5, days=45, seed=11, runs=1),
     "market-2": partial(market, dealers=20, days=120, seed=12, runs=2),
     "dealer-history": dealer_history,
-    "vin-years": vin_years,  # last, since its engine lives as long as this process
+    "vin-years": vin_years,
 }
 
 

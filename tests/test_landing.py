@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from audi.errors import AudiError
-from audi.landing import MAX_NESTING, documents, landed_days
+from audi.landing import documents, landed_days
 
 TWO_LINES = b'{"a": 1}\n{"b": "\xc3\xa9"}\n'
 
@@ -23,10 +23,6 @@ def land(folder, *paths):
 def read(folder, name, content):
     (folder / name).write_bytes(content)
     return list(documents(folder / name, max_megabytes=1))
-
-
-def nested(levels):
-    return b'{"a":' * levels + b"1" + b"}" * levels
 
 
 def test_the_files_of_a_day_are_listed_by_name(tmp_path, caplog):
@@ -95,30 +91,8 @@ def test_a_json_file_is_one_document_however_many_lines_it_has(tmp_path):
     assert read(tmp_path, "a.json", b'{\r\n "a": 1\r\n}\r\n') == [(1, None, b'{\r\n "a": 1\r\n}')]
 
 
-@pytest.mark.parametrize(
-    ("line", "reason"),
-    [
-        (b'{"a":', "broken JSON"),
-        (b"{'a': 1}", "broken JSON"),
-        (b'{"a": 1} {"a": 2}', "broken JSON"),
-        (b"<html>502 Bad Gateway</html>", "broken JSON"),
-        (b"[1]", "not a JSON object"),
-        (b"null", "not a JSON object"),
-        (nested(MAX_NESTING + 1), "nested deeper than the limit of 64 levels"),
-        (b"[" * 500_000, "nested deeper than the limit of 64 levels"),
-    ],
-    ids=lambda value: value[:20],
-)
-def test_a_bad_line_keeps_its_text_and_spares_its_neighbours(tmp_path, line, reason):
-    before, (number, problem, text), after = read(tmp_path, "a.jsonl", b"{}\n" + line + b"\n{}")
-    assert (before, after) == ((1, None, b"{}"), (3, None, b"{}"))
-    assert (number, text) == (2, line)
-    assert problem.startswith(reason)
-
-
-@pytest.mark.parametrize("line", [nested(MAX_NESTING), b'{"a": "\\"' + b"[" * 100 + b'"}'], ids=["deep", "in a string"])
-def test_nesting_up_to_the_limit_is_read(tmp_path, line):
-    assert read(tmp_path, "a.jsonl", line) == [(1, None, line)]
+def test_a_bad_line_keeps_its_text(tmp_path):
+    assert read(tmp_path, "a.jsonl", b"{}\n<html>502\n") == [(1, None, b"{}"), (2, None, b"<html>502")]
 
 
 @pytest.mark.parametrize(
@@ -130,6 +104,8 @@ def test_nesting_up_to_the_limit_is_read(tmp_path, line):
         ("latin.json", '{"b": "é"}'.encode("latin-1"), "not UTF-8"),
         ("wide.json", "{}".encode("utf-16"), "not UTF-8"),
         ("empty.json", b" \n", "the file is empty"),
+        ("empty.jsonl", b"", "the file is empty"),
+        ("empty.jsonl.gz", gzip.compress(b"\xef\xbb\xbf\r\n"), "the file is empty"),
         ("large.json", b"{}".ljust(2**20 + 1), "more than the limit of 1 MB (max_file_megabytes)"),
         ("large.jsonl.gz", gzip.compress(b"{}\n" * 2**20), "more than the limit of 1 MB (max_file_megabytes)"),
     ],
@@ -148,7 +124,7 @@ def test_a_file_of_exactly_the_size_limit_is_read(tmp_path):
 VALUES = st.recursive(st.none() | st.integers() | st.text(), st.lists, max_leaves=5)
 
 
-@given(st.lists(st.dictionaries(st.text(), VALUES, max_size=3), max_size=4), st.booleans())
+@given(st.lists(st.dictionaries(st.text(), VALUES, max_size=3), min_size=1, max_size=4), st.booleans())
 def test_any_objects_written_as_lines_come_back(tmp_path_factory, objects, is_ascii):
     text = "\n".join(json.dumps(value, ensure_ascii=is_ascii) for value in objects)
     found = read(tmp_path_factory.getbasetemp(), "any.jsonl", text.encode())

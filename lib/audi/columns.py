@@ -23,6 +23,7 @@ SHARED = {
         ("line_number", "int", "The line of the file that held the document; 1 for a .json file."),
         ("position", "int", "The place of the record in its document, from 0."),
         ("reject_reason", "string", "Why the record could not be read. Null when it could."),
+        ("dropped_fields", "string", "The fields whose stated value was unreadable or absurd, joined by commas."),
         ("is_kept", "boolean", "False for a record that was rejected, is out of scope, or lost to a duplicate."),
         ("fetched_at", "timestamp", "When the portal was collected; midnight UTC where only the day is known."),
         ("run_id", "int", "The number of the run, counting from 1."),
@@ -92,4 +93,4 @@ SHARED = {
     ]
 }
 
-PROVENANCE = "snapshot_date file_name line_number position reject_reason is_kept"
+PROVENANCE = "snapshot_date file_name line_number position reject_reason dropped_fields is_kept"

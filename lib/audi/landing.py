@@ -13,15 +13,13 @@ from functools import partial
 from itertools import islice
 from pathlib import Path
 
-import msgspec
-import numpy as np
 import pyarrow as pa
 from isal import igzip, isal_zlib
 
 from audi.errors import AudiError
 from audi.feeds import DEALER_TABLE, FEED_NAMES
 
-MAX_NESTING = 64
+EMPTY_FILE, LARGE_FILE = "the file is empty", "the file holds more than the limit"
 GZIP_RATIO = 20  # about how much these feeds grow when unzipped; it only sizes batches
 ARROW_BATCH_BYTES = 4 << 20
 DATA_FILE = re.compile(r"(?P<stem>.+)\.json(?P<lines>l)?(?P<zipped>\.gz)?", re.IGNORECASE)
@@ -141,7 +139,7 @@ def read_files(files: Iterator[pa.RecordBatch], max_megabytes: int) -> Iterator[
 
 
 def documents(path: Path, max_megabytes: int) -> Iterator[tuple[int, str | None, bytes | None]]:
-    """Each document of a file as (line number, what is wrong with it, text). An unreadable file is one, textless."""
+    """Each document of a file as (line number, None, text). A file that gives none is (1, the reason, None)."""
     name = DATA_FILE.fullmatch(path.name)
     assert name
     try:
@@ -149,7 +147,7 @@ def documents(path: Path, max_megabytes: int) -> Iterator[tuple[int, str | None,
             # A megabyte at a time: one read up to the limit would allocate all of it, for every small file.
             data = b"".join(islice(iter(partial(file.read, 1 << 20), b""), max_megabytes + 1))
         if len(data) > max_megabytes << 20:
-            yield 1, f"the file holds more than the limit of {max_megabytes} MB (max_file_megabytes)", None
+            yield 1, f"{LARGE_FILE} of {max_megabytes} MB (max_file_megabytes)", None
             return
         if not data.isascii():
             data.decode()
@@ -160,38 +158,9 @@ def documents(path: Path, max_megabytes: int) -> Iterator[tuple[int, str | None,
         yield 1, f"not UTF-8: {error.reason} at byte {error.start}", None
         return
     data = data.removeprefix(codecs.BOM_UTF8)
+    if not data or data.isspace():
+        yield 1, EMPTY_FILE, None
+        return
     for line_number, line in enumerate(io.BytesIO(data) if name["lines"] else [data], 1):
         if text := line.strip():
-            yield line_number, _problem(text), text
-        elif not name["lines"]:
-            yield line_number, "the file is empty", None
-
-
-_SYNTAX = msgspec.json.Decoder(msgspec.Raw)  # checks the text without building its values
-_NOT_BRACKETS = bytes(set(range(256)) - set(b"[]{}"))
-_STRING = re.compile(rb'"(?:[^"\\]++|\\.)*+"?')
-
-
-def _problem(text: bytes) -> str | None:
-    """Engines differ on what bad JSON parses to, and none says why. So it is judged here, once."""
-    if _nests_too_deep(text) and _nests_too_deep(_STRING.sub(b"", text)):
-        return f"nested deeper than the limit of {MAX_NESTING} levels"
-    try:
-        _SYNTAX.decode(text)
-    except msgspec.DecodeError as error:
-        return f"broken JSON: {str(error).removeprefix('JSON is malformed: ')}"
-    except RecursionError:
-        return f"nested deeper than the limit of {MAX_NESTING} levels"
-    return None if text.startswith(b"{") else "not a JSON object"
-
-
-def _nests_too_deep(text: bytes) -> bool:
-    brackets = text.translate(None, _NOT_BRACKETS)
-    depth = 0
-    for start in range(0, len(brackets) if len(brackets) > MAX_NESTING else 0, 1 << 20):
-        # Bit 1 is set in [ and {, and clear in ] and }.
-        depths = depth + ((np.frombuffer(brackets[start : start + (1 << 20)], np.int8) & 2) - 1).cumsum()
-        if depths.max() > MAX_NESTING:
-            return True
-        depth = depths[-1]
-    return False
+            yield line_number, None, text

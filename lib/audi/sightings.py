@@ -48,11 +48,10 @@ def sighting_order(day: str, *, reverse: bool = False) -> list[Column]:
     return [key.asc_nulls_first() if higher_wins else key.desc_nulls_first() for key, higher_wins in keys]
 
 
-def with_kept_sightings(records: DataFrame, is_inventory: Column) -> DataFrame:
-    """Add `progress`, `content_id`, and `is_kept` for the day's latest record of each key as stated."""
+def with_kept_sightings(records: DataFrame) -> DataFrame:
+    """Add `progress`, `content_id`, and `is_kept` for the day's latest record of each `stated_key`."""
     keyed = records.withColumns(
         {
-            "stated_key": F.when(is_inventory, F.coalesce("vin", order_key())),
             "progress": progress(F.col("vehicle_order_status")),
             "content_id": F.xxhash64(stated_fields(), *STATED),  # the hash skips nulls, so it is told which they are
         }

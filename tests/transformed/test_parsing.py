@@ -114,6 +114,73 @@ def test_an_element_that_is_no_car_costs_no_other_car(tables):
     assert rejects(tables, "onegraph_inventory", 6, "position") == [1, 2]
 
 
+ASKED = [699, 28_149, 28_150, 112_600, 112_601, "$55,400.00"]
+feeds.stock(7, *(car(vin(n), msrp=56_300, sale=asked) for n, asked in enumerate(ASKED, 1)))
+feeds.stock(7, car(vin(7), msrp=5_630_000, sale=12_000))
+
+
+def test_a_payment_or_cents_is_no_price(tables):
+    assert [row[1:] for row in kept(tables, CARS, 7, "vin advertised_price dropped_fields")] == [
+        (None, "advertised_price"),
+        (None, "advertised_price"),
+        (28_150, None),
+        (112_600, None),
+        (None, "advertised_price"),
+        (55_400, None),
+        (12_000, "msrp"),
+    ]
+
+
+STATUSES = {
+    "Intransit From Factory": "IN_TRANSIT_FROM_FACTORY",
+    " port stock\t": "PORT",
+    "Intransit Inland": "IN_TRANSIT_TO_DEALER",
+    "Dealer Stock": "DEALER_STOCK",
+    "Center Stock": "CENTER_STOCK",
+    " ": None,
+}
+NUMBERS = [10, 15, 20, 30, 35, 50, 40, None]
+feeds.stock(8, *(car(vin(n), status=text) for n, text in enumerate(STATUSES, 1)))
+feeds.portal(8, "22C10", *(order(f"Z{at}", None, n, inventoryStatusGroup="on hold") for at, n in enumerate(NUMBERS)))
+
+
+def test_both_feeds_statuses_share_one_vocabulary_and_rank(tables):
+    assert [status for _, status in kept(tables, CARS, 8, "vin vehicle_order_status")] == list(STATUSES.values())
+    assert [row[1:] for row in kept(tables, ORDERS, 8, "order_number vehicle_order_status progress")] == [
+        *[("FACTORY", 1)] * 2,
+        ("IN_TRANSIT_FROM_FACTORY", 2),
+        ("PORT", 3),
+        ("IN_TRANSIT_TO_DEALER", 4),
+        ("DEALER_STOCK", 5),
+        *[("ON_HOLD", 0)] * 2,
+    ]
+
+
+feeds.stock(9, car(vin(1), 1234, cartypeText="New"), car(vin(2), cartypeText=" used"), car(vin(0)))
+feeds.portal(9, "1234", order("ZK1", vin(0)), order("ZK2", vin(0)))
+
+
+def test_used_in_words_a_filler_vin_and_a_dealer_id_that_lost_its_zero(tables):
+    assert kept(tables, CARS, 9, "vin dealer_id") == [(vin(1), "01234")]
+    assert rejects(tables, "onegraph_inventory", 9) == [f"no valid VIN: '{vin(0)}'"]
+    assert kept(tables, ORDERS, 9, "stated_key dealer_id") == [("#ZK1", "01234"), ("#ZK2", "01234")]
+
+
+FETCHED = ["2026-03-08 23:59:59 UTC", "2026-03-09", "2026-03-11T23:59:59Z", "2026-03-12", "soon", None]
+ROWS = [{"fetch_date": when, "raw_blob": order(f"Z{at}")} for at, when in enumerate(FETCHED)]
+feeds.add("accessaudi_inventory", 10, "inventory_22C10.jsonl", *ROWS)
+
+
+def test_a_row_fetched_over_a_day_from_its_folder_is_a_replay(tables):
+    assert [(number, at.day) for number, at in kept(tables, ORDERS, 10, "order_number fetched_at")] == [
+        ("Z1", 9),
+        ("Z2", 11),
+        ("Z4", 10),
+        ("Z5", 10),
+    ]
+    assert rejects(tables, "accessaudi_inventory", 10, "line_number") == [1, 4]
+
+
 BLOB = order(" zk1 ", vin(1), "30", code="8wcaay", year="2027", options="xpp 9VS", paint="0e0e", msrp="52400.0")
 feeds.portal(1, "422c10", BLOB | {"interiorColorCode": "fz", "orderType": "SOLD - Sold", "inventorySubStatus": 2})
 feeds.portal(2, "422c10", json.dumps(BLOB))
@@ -211,6 +278,7 @@ feeds.product(1, "8WCAAY", 2026, "WPT", "Morning", fetch_date="2026-03-01T08:00:
 feeds.product(1, "8WCAAY", 2027, options_blob='[{"option_code": "XPR"}, {"option_code": "WPS"}]')
 feeds.product(1, "8WCAAY", 2028, options_blob=None)
 feeds.product(1, "8WCAAY", 2029, options_blob='[{"option_code": "WPS"}, {"option_co')
+feeds.product(1, "8WCAAY", 2030, options_blob={"option_code": "WPS"})
 feeds.product(1, "8WCAAY", None)
 
 
@@ -222,7 +290,8 @@ def test_a_lines_last_collected_product_gives_its_model_and_options(tables):
     ]
     options = tables.values("transformed.accessaudi_features", "pr3_id name", sales_model_year=2026)
     assert options == [("9VS", "First"), ("XPP", "Plus")]
-    assert rejects(tables, "accessaudi_product_models", 1) == ["broken JSON in the options", "no model code or year"]
+    reasons = [reason.partition(":")[0] for reason in rejects(tables, "accessaudi_product_models", 1)]
+    assert reasons == ["broken JSON", "no model code or year", "the options are not a list"]
 
 
 def test_corrected_field_paths_replace_the_shipped_ones(spark):

@@ -73,6 +73,37 @@ def feed_days(*records: DataFrame) -> DataFrame:
     return stacked(profile(feed, rows) for feed, rows in zip(FEED_NAMES, records, strict=True))
 
 
+@table(
+    "ops",
+    job="transformed",
+    inputs=RECORDS,
+    upkeep="days",
+    columns=[
+        "snapshot_date feed",
+        Field("field", "string", "The field whose stated value was unreadable or absurd."),
+        Field("records", "int", "The number of kept records that lost it. Each names it in dropped_fields."),
+        Field("first_file", "string", "The first landed file that held one, within the folder of its feed and day."),
+    ],
+)
+def dropped_values(*records: DataFrame) -> DataFrame:
+    """One row per feed, day and field with a value that was dropped. The rest of its record was kept."""
+    losses = stacked(
+        rows.where(F.col("is_kept") & F.col("dropped_fields").isNotNull()).select(
+            DAY, F.lit(feed).alias("feed"), "file_name", "dropped_fields"
+        )
+        for feed, rows in zip(FEED_NAMES, records, strict=True)
+    )
+    by_field = losses.withColumn("field", F.explode(F.split("dropped_fields", ","))).groupBy(DAY, "feed", "field")
+    return by_field.agg(F.count("*").alias("records"), F.min("file_name").alias("first_file"))
+
+
+@check("ops.dropped_values", "ops.feed_days")
+def unreadable_values(dropped: DataFrame, days: DataFrame) -> DataFrame:
+    """Fields of a feed's latest day with values that were dropped as unreadable or absurd, and how many."""
+    latest = days.groupBy("feed").agg(F.max(DAY).alias(DAY))
+    return dropped.join(latest, ["feed", DAY], "left_semi").select("feed", "field", "records", DAY, "first_file")
+
+
 @check("ops.feed_days")
 def stale_feeds(days: DataFrame, *, as_of: date, settings: Settings) -> DataFrame:
     """Feeds whose last readable day is more than stale_after_days before the as-of day."""

@@ -13,7 +13,8 @@ from audi.settings import Settings
 from audi.table import DAY, Table, table
 
 COLUMNS: list[str | Field] = [
-    "snapshot_date file_name line_number reject_reason",
+    "snapshot_date file_name line_number",
+    Field("reject_reason", "string", "Why the file gave no text. Broken JSON is found later, when it is decoded."),
     Field("payload", "string", "The JSON text as landed. Null when the file could not be read as text."),
 ]
 
@@ -26,7 +27,7 @@ def listing(spark: SparkSession, landed: Iterable[LandedDay]) -> DataFrame:
 def _raw_table(feed: str) -> Table:
     @table("raw", inputs=[], settings="max_file_megabytes", upkeep="days", partition_by=DAY, columns=COLUMNS)
     def payloads(files: DataFrame, *, settings: Settings) -> DataFrame:
-        """One row per JSON document that landed."""
+        """One row per JSON document that landed, and one for a file that gave none."""
         read = partial(read_files, max_megabytes=settings.max_file_megabytes)
         return files.repartition(DAY).mapInArrow(read, payloads.ddl)
 

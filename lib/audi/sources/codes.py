@@ -1,17 +1,25 @@
 """The few values that a client must read from an answer in order to ask its next question."""
 
-import re
+from collections.abc import Callable
 from typing import Any
+
+from audi.decoding import values
 
 
 def code(value: Any) -> str:
-    return "" if value is None else str(value).strip().upper()
+    return _read(values.code, value) or ""
 
 
 def dealer_id(value: Any) -> str:
-    return code(value)[-5:]
+    return _read(values.dealer_id, value) or ""
 
 
 def integer(value: Any) -> int | None:
-    whole = re.fullmatch(r"([0-9]{1,9})(\.0*)?", code(value))
-    return int(whole[1]) if whole else None
+    return _read(values.integer, value)
+
+
+def _read[Value](reader: Callable[[object], Value], stated: Any) -> Value | None:
+    try:
+        return None if stated is None else reader(str(stated))
+    except ValueError:
+        return None

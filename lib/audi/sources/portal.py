@@ -1,18 +1,17 @@
 """The portal's rows, from BigQuery or from an export: one spelling for each, and the file that it belongs in."""
 
-import re
 import sqlite3
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from datetime import UTC, date, datetime, time
+from datetime import date, datetime, time
 from functools import lru_cache
 from itertools import groupby
 from typing import Any
 
 import msgspec
-from dateutil import parser
 
+from audi.decoding import values
 from audi.errors import AudiError
 from audi.feeds import DEALER_TABLE, Feed
 from audi.settings import Settings
@@ -89,26 +88,13 @@ def _unwrapped(blob: Any) -> Any:
 
 @lru_cache(maxsize=4096)
 def _moment(text: str) -> datetime:
-    """Any spelling with one reading. Parsing twice, with opposite assumptions, exposes a guess."""
-    if not text:
-        raise AudiError("fetch_date is empty")
-    starts_with_year = bool(re.match(r"\d{4}", text))
     try:
-        one, other = (
-            parser.parse(text, default=default, dayfirst=flip, yearfirst=flip, tzinfos=_known_zone)
-            for default, flip in ((datetime(2000, 1, 1), False), (datetime(2004, 3, 3), not starts_with_year))
-        )
-    except (ValueError, OverflowError):
-        raise AudiError(f"fetch_date {text[:40]!r} is not a date or a UTC time; write it as YYYY-MM-DD") from None
-    if one != other:
-        raise AudiError(f"fetch_date {text!r} could be more than one day; write it as YYYY-MM-DD")
-    return one.astimezone(UTC)
-
-
-def _known_zone(name: str | None, offset: int | None) -> int:
-    if name and offset is None:
-        raise ValueError(name)
-    return offset or 0
+        moment = values.moment(text)
+    except ValueError as error:
+        raise AudiError(f"fetch_date {text[:40]!r} {error}; write it as YYYY-MM-DD") from None
+    if moment is None:
+        raise AudiError("fetch_date is empty")
+    return moment
 
 
 class Spool:

@@ -1,12 +1,16 @@
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
-from audi import codes
-from audi.columns import MONEY, PROVENANCE, Field
-from audi.payload import Group, parsed, rejected
+from audi.codes import PORTAL_STATUSES
+from audi.columns import PROVENANCE, Field
+from audi.decoding import values
+from audi.decoding.documents import Records
+from audi.decoding.nodes import Nodes, meanings
 from audi.settings import Settings
-from audi.sightings import RANKING, STATED, with_kept_sightings
+from audi.sightings import RANKING, STATED, order_key, with_kept_sightings
 from audi.table import DAY, table
+from audi.transformed.decode import DAY_SECONDS, decode, fetched_at
+from audi.transformed.vehicle_fields import read_vehicle_fields
 
 
 @table(
@@ -26,36 +30,38 @@ from audi.table import DAY, table
 )
 def accessaudi_inventory(raw: DataFrame, *, settings: Settings) -> DataFrame:
     """One row per order in a portal collection. The kept rows are the sightings."""
-    feed = settings.feeds["accessaudi_inventory"]
-    rows, row = parsed(raw, feed)
-    order = Group(feed, "order")
-    orders = rows.select("*", order.parse(row["blob"])).withColumns(
-        {
-            "vin": codes.valid_vin(codes.code(order["vin"])),
-            "order_number": codes.code(order["order_number"]),
-            "inventory_status": codes.integer(order["status"]),
-        }
-    )
-    has_no_key = F.col("vin").isNull() & F.col("order_number").isNull()
-    table_suffix = F.substr(F.substring_index("file_name", ".", 1), F.lit(len("inventory_") + 1))
+    paths = settings.feeds["accessaudi_inventory"].fields
+    orders = decode(raw, paths, accessaudi_inventory.ddl, _read_rows, Records("blob", "order", _read_orders))
+    fetch_day = F.floor(F.unix_seconds("fetched_at") / DAY_SECONDS)  # a cast would follow the zone of the session
+    is_replayed = F.abs(fetch_day - F.unix_date(DAY)) > 1
+    replayed = F.when(is_replayed, "an old snapshot: fetch_date is more than a day from the folder's")
     orders = orders.withColumns(
-        {
-            "position": F.lit(0),
-            "reject_reason": rejected((has_no_key, "no readable order with a VIN or an order number")),
-            "fetched_at": codes.fetched_at(row["fetch_date"]),
-            "dealer_id": codes.dealer_id(table_suffix),
-            "sales_model_year": F.coalesce(codes.integer(order["sales_year"]), codes.vin_year(F.col("vin"))),
-            "model_code": codes.code(order["model_code"]),
-            "option_codes": codes.code_set(order["option_codes"]),
-            "exterior_color": codes.code(order["exterior_color"]),
-            "interior_color": codes.code(order["interior_color"]),
-            "msrp": codes.vehicle_price(order["msrp"]),
-            "sale_order_type": codes.words(order["sale_order_type"]),
-            "vehicle_order_status": codes.portal_status(F.col("inventory_status"), order["status_group"]),
-            "inventory_sub_status": codes.integer(order["sub_status"]),
-            "commission_number": F.lit(None).cast("string"),
-            "catalog_trim_code": F.lit(None).cast("string"),
-            "advertised_price": F.lit(None).cast(MONEY),
-        }
+        {"position": F.lit(0), "fetched_at": fetched_at(), "reject_reason": F.coalesce("reject_reason", replayed)}
     )
-    return with_kept_sightings(orders.drop("document", "order"), is_inventory=F.lit(True))
+    key = F.when(F.col("reject_reason").isNull(), F.coalesce("vin", order_key()))
+    return with_kept_sightings(orders.withColumn("stated_key", key))
+
+
+def _read_rows(rows: Nodes) -> Nodes:
+    rows.read("fetched_at", values.moment, "fetch_date")
+    rows.columns["dealer_id"], _ = meanings(rows.columns["file_name"], _dealer_of_table)
+    return rows
+
+
+def _dealer_of_table(file_name: object) -> str | None:
+    return values.dealer_id(str(file_name).partition(".")[0][len("inventory_") :])
+
+
+def _read_orders(orders: Nodes) -> None:
+    keys = zip(orders.read("vin", values.vin), orders.read("order_number", values.code), strict=True)
+    orders.reject("no readable order with a VIN or an order number", (not any(key) for key in keys))
+    read_vehicle_fields(orders)
+    orders.read("model_code", values.code)
+    orders.read("msrp", values.vehicle_price)
+    orders.read("inventory_sub_status", values.integer, "sub_status")
+    numbers, groups = (
+        orders.read("inventory_status", values.integer, "status"),
+        orders.read("status_group", values.status),
+    )
+    statuses = [PORTAL_STATUSES.get(number, group) for number, group in zip(numbers, groups, strict=True)]
+    orders.columns["vehicle_order_status"] = statuses

@@ -3,64 +3,75 @@
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
-from audi.codes import code, fetched_at, integer, words
 from audi.columns import PROVENANCE
-from audi.frames import first_rows, is_first
+from audi.decoding import values
+from audi.decoding.documents import Records
+from audi.decoding.nodes import Nodes
+from audi.frames import is_first
 from audi.identity import LINE, SPELLINGS, spells
-from audi.payload import Group, parsed, rejected
 from audi.settings import Settings
 from audi.table import DAY, table
+from audi.transformed.decode import decode, fetched_at
+
+INPUTS, SETTINGS = ["raw.accessaudi_product_models"], "feeds.accessaudi_product_models"
 
 
 @table(
     "transformed",
-    inputs=["raw.accessaudi_product_models"],
+    inputs=INPUTS,
     upkeep="days",
-    settings="feeds.accessaudi_product_models",
+    settings=SETTINGS,
     columns=[PROVENANCE, "fetched_at sales_model_year model_code model_name offered_trim_codes"],
 )
 def accessaudi_models(raw: DataFrame, *, settings: Settings) -> DataFrame:
     """One row per portal product row. Of a line's rows on one day, the last collected is kept."""
-    feed = settings.feeds["accessaudi_product_models"]
-    option_codes = F.transform("options", lambda option: code(Group(feed, "options", option)["code"]))
-    offered = [F.when(spells(F.col("option_codes"), token), token) for token in sorted(SPELLINGS)]
-    products = _products(raw, settings).withColumn("option_codes", option_codes)
-    return products.withColumns({"position": F.lit(0), "offered_trim_codes": F.array_compact(F.array(*offered))})
+    codes = F.transform("options", lambda option: option["pr3_id"])
+    offered = [F.when(spells(codes, token), token) for token in sorted(SPELLINGS)]
+    return _products(raw, settings).withColumn("offered_trim_codes", F.array_compact(F.array(*offered)))
 
 
 @table(
     "transformed",
-    inputs=["raw.accessaudi_product_models"],
+    inputs=INPUTS,
     upkeep="days",
     partition_by=DAY,
-    settings="feeds.accessaudi_product_models",
+    settings=SETTINGS,
     columns=["snapshot_date sales_model_year model_code pr3_id name"],
 )
 def accessaudi_features(raw: DataFrame, *, settings: Settings) -> DataFrame:
     """One row per option of a kept portal product. Of a repeated code, the first counts."""
-    option = Group(settings.feeds["accessaudi_product_models"], "options", F.col("option"))
-    listed = _products(raw, settings).where("is_kept").select(DAY, *LINE, F.posexplode("options").alias("at", "option"))
-    options = listed.select(
-        DAY, *LINE, "at", code(option["code"]).alias("pr3_id"), words(option["label"]).alias("name")
-    )
-    return first_rows(options.where(F.col("pr3_id").isNotNull()), [DAY, *LINE, "pr3_id"], "at")
+    listed = _products(raw, settings).where("is_kept").select(DAY, *LINE, F.explode("options").alias("option"))
+    return listed.select(DAY, *LINE, "option.pr3_id", "option.name")
 
 
 def _products(raw: DataFrame, settings: Settings) -> DataFrame:
-    feed = settings.feeds["accessaudi_product_models"]
-    rows, row = parsed(raw, feed)
-    products = rows.select(
-        "*",
-        Group(feed, "options").parse(row["blob"], as_list=True),
-        fetched_at(row["fetch_date"]).alias("fetched_at"),
-        integer(row["sales_year"]).alias("sales_model_year"),
-        code(row["model_code"]).alias("model_code"),
-        words(row["model_name"]).alias("model_name"),
-        row["blob"].alias("blob"),
-    )
-    has_no_line = F.col("sales_model_year").isNull() | F.col("model_code").isNull()
-    has_broken_blob = F.col("options").isNull() & ~F.trim("blob").isin("", "null")
-    reason = rejected((has_no_line, "no model code or year"), (has_broken_blob, "broken JSON in the options"))
+    fields = settings.feeds["accessaudi_product_models"].fields
+    paths = fields | {"listed": {name: f"[].{path}" for name, path in fields["options"].items()}}  # the blob is a list
+    ddl = f"{accessaudi_models.ddl}, options array<struct<pr3_id: string, name: string>>"
+    products = decode(raw, paths, ddl, _read_products, Records("blob", "listed", _read_options))
     is_sound = F.col("reject_reason").isNull()
-    is_latest = is_first([DAY, *LINE, is_sound], F.desc("fetched_at"), "model_name", "blob", "file_name", "line_number")
-    return products.withColumn("reject_reason", reason).repartition(DAY).withColumn("is_kept", is_sound & is_latest)
+    content = [F.col("model_name"), F.to_json("options"), F.col("file_name"), F.col("line_number")]
+    is_latest = is_first([DAY, *LINE, is_sound], F.desc("fetched_at"), *content)
+    dated = products.withColumns({"position": F.lit(0), "fetched_at": fetched_at()})
+    return dated.repartition(DAY).withColumn("is_kept", is_sound & is_latest)
+
+
+def _read_products(products: Nodes) -> Nodes:
+    years = products.read("sales_model_year", values.integer, "sales_year")
+    lines = zip(years, products.read("model_code", values.code), strict=True)
+    products.reject("no model code or year", (None in line for line in lines))
+    products.read("model_name", values.words)
+    products.read("fetched_at", values.moment, "fetch_date")
+    return products
+
+
+def _read_options(blobs: Nodes) -> None:
+    blobs.reject("the options are not a list", (not isinstance(blob, list | None) for blob in blobs.stated("code")))
+    codes = blobs.read_lists("option_codes", values.code, "code")
+    labels = blobs.read_lists("option_labels", values.words, "label")
+    offered: list[dict[str, str | None]] = [{} for _ in codes]
+    for firsts, *options in zip(offered, codes, labels, strict=True):
+        for code, label in zip(*options, strict=True):
+            if code:
+                firsts.setdefault(code, label)
+    blobs.columns["options"] = [list(firsts.items()) for firsts in offered]

@@ -1,11 +1,13 @@
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
-from audi.codes import code, money, words
 from audi.columns import PROVENANCE
-from audi.payload import Group, parsed, rejected
+from audi.decoding import values
+from audi.decoding.documents import Records
+from audi.decoding.nodes import Nodes
 from audi.settings import Settings
 from audi.table import DAY, table
+from audi.transformed.decode import decode
 
 
 @table(
@@ -18,22 +20,28 @@ from audi.table import DAY, table
 )
 def catalog_features(raw: DataFrame, *, settings: Settings) -> DataFrame:
     """One row per feature in the catalog's answer for one catalog id."""
-    feed = settings.feeds["catalog_features"]
-    answers, answer = parsed(raw, feed)
-    answers = answers.withColumn("reject_reason", rejected((answer["features"].isNull(), "no features in the answer")))
-    feature = Group(feed, "features")
-    features = answer.explode(answers, "features").withColumn("parts", F.split(code(feature["code"]), "_IN_", 2))
-    features = features.withColumns({"pr3_id": code(F.get("parts", 0)), "parent_package_code": code(F.get("parts", 1))})
-    has_no_code = F.col("position").isNotNull() & F.col("pr3_id").isNull()
-    return features.withColumns(
-        {
-            "reject_reason": rejected((has_no_code, "a feature with no code")),
-            "is_kept": F.col("pr3_id").isNotNull(),
-            "model_catalog_id": code(F.substring_index("file_name", ".", 1)),
-            "name": words(feature["name"]),
-            "category": words(feature["category"]),
-            "price": F.when(F.size("parts") == 1, money(feature["price"])),  # a child repeats its package's price
-            "is_available": feature["is_available"].try_cast("boolean"),
-            "is_standard": feature["is_standard"].try_cast("boolean"),
-        }
-    )
+    paths = settings.feeds["catalog_features"].fields
+    features = decode(raw, paths, catalog_features.ddl, _read_answers, Records("features", "features", _read_features))
+    return features.withColumn("is_kept", F.col("pr3_id").isNotNull())
+
+
+def _read_answers(answers: Nodes) -> Nodes:
+    answers.reject("no features in the answer", answers.lack_list("features"))
+    answers.columns["model_catalog_id"] = [
+        name.partition(".")[0].strip().upper() for name in answers.columns["file_name"]
+    ]
+    return answers
+
+
+def _read_features(features: Nodes) -> None:
+    """The code CHILD_in_PACKAGE is an option inside a package. Its price is the package's, so it has none."""
+    parts = [(code or "").partition("_IN_") for code in features.read("pr3_id", values.code, "code")]
+    features.columns["pr3_id"] = [child.strip() or None for child, _, _ in parts]
+    features.columns["parent_package_code"] = [package.strip() or None for _, _, package in parts]
+    features.reject("a feature with no code", (code is None for code in features.columns["pr3_id"]))
+    prices = zip(features.read("price", values.money), parts, strict=True)
+    features.columns["price"] = [None if is_inside else price for price, (_, is_inside, _) in prices]
+    features.read("name", values.words)
+    features.read("category", values.words)
+    features.read("is_standard", values.flag)
+    features.read("is_available", values.flag)

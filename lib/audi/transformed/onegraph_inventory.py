@@ -1,14 +1,20 @@
-from pyspark.sql import Column, DataFrame
-from pyspark.sql import functions as F
+from decimal import Decimal
 
-from audi import codes
+from pyspark.sql import DataFrame
+
+from audi.codes import ONEGRAPH_STATUSES
 from audi.columns import PROVENANCE, Field
-from audi.feeds import Feed
+from audi.decoding import values
+from audi.decoding.documents import Records
+from audi.decoding.nodes import Nodes
 from audi.identity import token
-from audi.payload import Group, parsed, rejected
 from audi.settings import Settings
 from audi.sightings import RANKING, STATED, with_kept_sightings
 from audi.table import DAY, table
+from audi.transformed.decode import decode, start_of_day
+from audi.transformed.vehicle_fields import read_vehicle_fields
+
+PRICE_COLUMNS = {"LIST": "msrp", "SALE": "advertised_price"}
 
 
 @table(
@@ -30,58 +36,69 @@ from audi.table import DAY, table
 )
 def onegraph_inventory(raw: DataFrame, *, settings: Settings) -> DataFrame:
     """One row per car on a stock search page, and one for a page with no car. The kept rows are the sightings."""
-    feed = settings.feeds["onegraph_inventory"]
-    pages, page = parsed(raw, feed)
-    has_no_result = page["result_number"].isNull() & page["offset"].isNull() & page["cars"].isNull()
-    is_first_page = codes.integer(page["offset"]).eqNullSafe(0)
-    pages = pages.withColumns(
-        {
-            "reject_reason": rejected((has_no_result, "no stock search result in the answer")),
-            "starts_search": is_first_page | has_no_result,
-            "search_total": F.when(is_first_page, codes.integer(page["result_number"])),
-        }
-    )
-
-    car = Group(feed, "cars")
-    is_car = F.coalesce(car["vin"], car["dealer_id"], car["commission_number"]).isNotNull()
-    cars = page.explode(pages, "cars").withColumns(
-        {
-            "stated_vin": F.when(is_car, F.coalesce(codes.code(car["vin"]), F.lit(""))),
-            "is_used": codes.code(car["car_type"]).eqNullSafe("U"),
-            "model_code": codes.code(car["code"]),
-            "extensions": codes.codes(car["extensions"]),
-        }
-    )
-    cars = cars.withColumn("vin", codes.valid_vin(F.col("stated_vin")))
-    has_bad_vin = F.col("position").isNotNull() & F.col("vin").isNull() & ~F.col("is_used")
-    cars = cars.withColumns(
-        {
-            "reject_reason": rejected(
-                (has_bad_vin, F.concat_ws("", F.lit("no valid VIN: '"), "stated_vin", F.lit("'")))
-            ),
-            "order_number": F.lit(None).cast("string"),
-            "commission_number": codes.code(car["commission_number"]),
-            "dealer_id": codes.dealer_id(car["dealer_id"]),
-            "sales_model_year": F.coalesce(codes.integer(car["sales_year"]), codes.vin_year(F.col("vin"))),
-            "model_version": codes.integer(car["version"]),
-            "catalog_model_year": codes.integer(car["year"]),
-            "catalog_trim_code": F.when(F.col("model_code").isNotNull(), token(F.col("extensions"))),
-            "option_codes": codes.code_set(car["option_codes"]),
-            "exterior_color": codes.code(car["exterior_color"]),
-            "interior_color": codes.code(car["interior_color"]),
-            "msrp": _price_of_type(feed, car["prices"], "LIST"),
-            "advertised_price": _price_of_type(feed, car["prices"], "SALE"),
-            "sale_order_type": codes.words(car["sale_order_type"]),
-            "vehicle_order_status": codes.onegraph_status(car["status"]),
-            "fetched_at": F.col(DAY).cast("timestamp"),
-        }
-    )
-    return with_kept_sightings(cars.drop("document", "cars"), is_inventory=~F.col("is_used"))
+    paths = settings.feeds["onegraph_inventory"].fields
+    ddl = f"{onegraph_inventory.ddl}, extensions array<string>"
+    cars = decode(raw, paths, ddl, _read_pages, Records("cars", "cars", _read_cars))
+    spelled = F.when(F.col("model_code").isNotNull(), token(F.col("extensions")))
+    return with_kept_sightings(cars.withColumns({"catalog_trim_code": spelled, "fetched_at": start_of_day()}))
 
 
-def _price_of_type(feed: Feed, prices: Column, kind: str) -> Column:
-    def value_if_wanted(struct: Column) -> Column:
-        price = Group(feed, "prices", struct)
-        return F.when(F.upper(price["type"]) == kind, codes.vehicle_price(price["value"]))
+def _read_pages(pages: Nodes) -> Nodes:
+    totals, offsets = pages.read("search_total", values.integer, "result_number"), pages.read("offset", values.integer)
+    has_no_result = [
+        total is None and offset is None and lacks_cars
+        for total, offset, lacks_cars in zip(totals, offsets, pages.lack_list("cars"), strict=True)
+    ]
+    pages.reject("no stock search result in the answer", has_no_result)
+    pages.columns["starts_search"] = [offset == 0 or no for offset, no in zip(offsets, has_no_result, strict=True)]
+    pages.columns["search_total"] = [n if offset == 0 else None for n, offset in zip(totals, offsets, strict=True)]
+    return pages
 
-    return F.array_max(F.transform(prices, value_if_wanted))
+
+def _read_cars(cars: Nodes) -> None:
+    _read_keys(cars)
+    read_vehicle_fields(cars)
+    _read_prices(cars)
+    cars.read("vehicle_order_status", _status, "status")
+    cars.read("model_version", values.integer, "version")
+    cars.read("catalog_model_year", values.integer, "year")
+    cars.read("model_code", values.code, "code")
+    cars.read_lists("extensions", values.code)
+
+
+def _read_keys(cars: Nodes) -> None:
+    """A used car is no inventory, and a new one needs a valid VIN. Both still count towards their search."""
+    stated = cars.read("stated_vin", values.code, "vin")
+    dealers, numbers = cars.read("dealer_id", values.dealer_id), cars.read("commission_number", values.code)
+    is_used = [bool(kind and kind.startswith("U")) for kind in cars.read("car_type", values.code)]
+    vins = [text if text and values.is_valid_vin(text) else None for text in stated]
+    for row, vin in enumerate(vins):
+        if vin is None and not is_used[row]:
+            cars.reasons.setdefault(row, f"no valid VIN: '{stated[row] or ''}'")
+        if stated[row] is None and (dealers[row] or numbers[row]):
+            stated[row] = ""
+    cars.columns["vin"] = vins
+    cars.columns["stated_key"] = [None if used else vin for vin, used in zip(vins, is_used, strict=True)]
+
+
+def _read_prices(cars: Nodes) -> None:
+    """Each price is chosen by its type, never by its position. Of several, the highest counts."""
+    prices, owners = cars.children("prices")
+    kinds, amounts = prices.read("type", values.code), prices.read("value", values.vehicle_price)
+    found: dict[str, list[Decimal | None]] = {column: [None] * len(cars) for column in PRICE_COLUMNS.values()}
+    for car, kind, amount in zip(owners, kinds, amounts, strict=True):
+        if amount and (column := PRICE_COLUMNS.get(kind)) and amount > (found[column][car] or 0):
+            found[column][car] = amount
+    for at, lost in prices.dropped.items():
+        if column := "prices" if "type" in lost else PRICE_COLUMNS.get(kinds[at]):
+            cars.drop(column, [owners[at]])
+
+    for car, (msrp, asked) in enumerate(zip(found["msrp"], found["advertised_price"], strict=True)):
+        if msrp and asked and (2 * asked < msrp or asked > 2 * msrp):  # dealers put payments and deposits there
+            found["advertised_price"][car] = None
+            cars.drop("advertised_price", [car])
+    cars.columns |= found
+
+
+def _status(stated: object) -> str | None:
+    return ONEGRAPH_STATUSES.get(values.code(stated) or "") or values.status(stated)

@@ -1,12 +1,17 @@
+import re
+
 from pyspark.sql import DataFrame, Window
 from pyspark.sql import functions as F
 
-from audi.codes import code, codes, integer, money, words
 from audi.columns import PROVENANCE, Field
+from audi.decoding import values
+from audi.decoding.nodes import Nodes
 from audi.identity import token
-from audi.payload import Group, parsed, rejected
 from audi.settings import Settings
 from audi.table import DAY, table
+from audi.transformed.decode import decode
+
+YEAR_IN_NAME = re.compile(r"\b20\d\d\b", re.ASCII)
 
 
 @table(
@@ -24,47 +29,63 @@ from audi.table import DAY, table
     ],
 )
 def onegraph_models(raw: DataFrame, *, settings: Settings) -> DataFrame:
-    """One row per model entry in a day's carlines."""
-    feed = settings.feeds["onegraph_carlines"]
-    rows, document = parsed(raw, feed)
-    group, carline, trimline, model = (Group(feed, name) for name in ("groups", "carlines", "trimlines", "models"))
-    rows = rows.withColumn("reject_reason", rejected((document["groups"].isNull(), "no carlines in the answer")))
-    rows = document.explode(rows, "groups", "group_at").drop("document")
-    rows = group.explode(rows, "carlines", "carline_at").drop("groups")
-    rows = rows.where(~carline["is_fake"].try_cast("boolean").eqNullSafe(True))
-    rows = carline.explode(rows, "trimlines", "trimline_at")
-    rows = trimline.explode(rows, "models", "model_at")
-
-    extensions = codes(model["extensions"])
-    entries = rows.withColumns(
-        {
-            "model_code": code(model["code"]),
-            "model_version": integer(model["version"]),
-            "catalog_model_year": integer(model["year"]),
-            "extensions": F.concat_ws("", extensions),
-            "catalog_trim_code": token(extensions),
-            "carline_name": words(carline["name"]),
-            "carline_year": F.regexp_extract(carline["name"], r"\b(20\d\d)\b", 1).try_cast("int"),
-            "trimline_id": words(trimline["id"]),
-            "trimline_name": words(trimline["name"]),
-            "model_name": words(model["name"]),
-            "engine_name": words(model["engine_name"]),
-            "base_msrp": money(model["price"]),
-        }
-    ).drop("carlines", "trimlines", "models")
-
-    document_key = [DAY, "file_name", "line_number"]
-    places = ["group_at", "carline_at", "trimline_at", "model_at"]
-    same_code_in_trimline = Window.partitionBy(*document_key, *places[:3], "model_code").orderBy("model_at")
+    """One row per model entry in a day's carlines. Those of a fake carline are not kept."""
+    ddl = f"{onegraph_models.ddl}, extensions array<string>"
+    entries = decode(raw, settings.feeds["onegraph_carlines"].fields, ddl, _read_answers)
     version, year = F.col("model_version").cast("string"), F.col("catalog_model_year").cast("string")
-    has_no_code = F.col("model_at").isNotNull() & F.col("model_code").isNull()
-    return entries.repartition(DAY).withColumns(
+    feed_order = Window.partitionBy(DAY).orderBy("file_name", "line_number", "position")
+    return entries.withColumns(
         {
-            "position": F.row_number().over(Window.partitionBy(*document_key).orderBy(*places)) - 1,
-            "feed_position": F.row_number().over(Window.partitionBy(DAY).orderBy(*document_key[1:], *places)),
-            "is_leading": (F.col("trimline_at") == 0) & (F.row_number().over(same_code_in_trimline) == 1),
-            "model_catalog_id": F.concat("model_code", version, "extensions", F.lit("_"), year),
-            "reject_reason": rejected((has_no_code, "a model with no code")),
-            "is_kept": F.col("model_code").isNotNull(),
+            "model_catalog_id": F.concat("model_code", version, F.concat_ws("", "extensions"), F.lit("_"), year),
+            "catalog_trim_code": token(F.col("extensions")),
+            "feed_position": F.row_number().over(feed_order),
         }
     )
+
+
+def _read_answers(answers: Nodes) -> Nodes:
+    answers.reject("no carlines in the answer", answers.lack_list("groups"))
+
+    carlines = answers.explode("groups").explode("carlines")
+    carlines.read("is_fake", values.flag)
+    years = (YEAR_IN_NAME.search(name or "") for name in carlines.read("carline_name", values.words, "name"))
+    carlines.columns["carline_year"] = [year and int(year[0]) for year in years]
+
+    trimlines = carlines.explode("trimlines")
+    trimlines.read("trimline_id", values.words, "id")
+    trimlines.read("trimline_name", values.words, "name")
+
+    models = trimlines.explode("models")
+    _read_models(models)
+    _place(models)
+    return models
+
+
+def _read_models(models: Nodes) -> None:
+    models.read("model_name", values.words, "name")
+    models.read("engine_name", values.words)
+    models.read("base_msrp", values.money, "price")
+    models.read("model_version", values.integer, "version")
+    models.read("catalog_model_year", values.integer, "year")
+    models.read_lists("extensions", values.code)
+
+    codes = models.read("model_code", values.code, "code")
+    entries = list(zip(codes, models.columns["models_position"], models.columns["is_fake"], strict=True))
+    models.reject(
+        "a model with no code", (at is not None and not code and not is_fake for code, at, is_fake in entries)
+    )
+    models.columns["is_kept"] = [bool(code) and not is_fake for code, _, is_fake in entries]
+
+
+def _place(models: Nodes) -> None:
+    """Number the entries of each document, and mark those that lead."""
+    positions, is_leading = [], []
+    first_rows: dict[int, int] = {}
+    led = set()
+    places = ("document", "groups_position", "carlines_position", "trimlines_position", "model_code")
+    for row, place in enumerate(zip(*(models.columns[name] for name in places), strict=True)):
+        document, _, _, trimline, _ = place
+        positions.append(row - first_rows.setdefault(document, row))
+        is_leading.append(trimline == 0 and place not in led)
+        led.add(place)
+    models.columns |= {"position": positions, "is_leading": is_leading}

@@ -1,11 +1,13 @@
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
-from audi.codes import dealer_id, words
 from audi.columns import PROVENANCE
-from audi.payload import Group, parsed, rejected
+from audi.decoding import values
+from audi.decoding.documents import Records
+from audi.decoding.nodes import Nodes
 from audi.settings import Settings
 from audi.table import table
+from audi.transformed.decode import decode
 
 
 @table(
@@ -17,17 +19,20 @@ from audi.table import table
 )
 def pss_dealers(raw: DataFrame, *, settings: Settings) -> DataFrame:
     """One row per dealer in a day's directory."""
-    feed = settings.feeds["pss_dealers"]
-    answers, answer = parsed(raw, feed)
-    answers = answers.withColumn("reject_reason", rejected((answer["dealers"].isNull(), "no dealers in the answer")))
-    dealer = Group(feed, "dealers")
-    dealers = answer.explode(answers, "dealers").withColumn("dealer_id", dealer_id(dealer["id"]))
-    has_no_id = F.col("position").isNotNull() & F.col("dealer_id").isNull()
-    return dealers.withColumns(
-        {
-            "reject_reason": rejected((has_no_id, "a dealer with no id")),
-            "is_kept": F.col("dealer_id").isNotNull(),
-            **{name: words(dealer[name]) for name in ("name", "city", "state", "zip_code")},
-            **{name: dealer[name].try_cast("double") for name in ("latitude", "longitude")},
-        }
-    )
+    paths = settings.feeds["pss_dealers"].fields
+    dealers = decode(raw, paths, pss_dealers.ddl, _read_answers, Records("dealers", "dealers", _read_dealers))
+    return dealers.withColumn("is_kept", F.col("dealer_id").isNotNull())
+
+
+def _read_answers(answers: Nodes) -> Nodes:
+    answers.reject("no dealers in the answer", answers.lack_list("dealers"))
+    return answers
+
+
+def _read_dealers(dealers: Nodes) -> None:
+    ids = dealers.read("dealer_id", values.dealer_id, "id")
+    dealers.reject("a dealer with no id", (dealer_id is None for dealer_id in ids))
+    for column in ("name", "city", "state", "zip_code"):
+        dealers.read(column, values.words)
+    for column in ("latitude", "longitude"):
+        dealers.read(column, values.degrees)
