@@ -46,6 +46,18 @@ draw(
 # COMMAND ----------
 
 # MAGIC %md
+# MAGIC ## How it left
+# MAGIC A vehicle is missed by the first look at its dealer after its last sighting. That is no sale if it was still on
+# MAGIC its way, or left in a mass exit. A vehicle that every feed still lists has no rows here.
+
+# COMMAND ----------
+
+looks = facts.where("section = 'looks'").select("source", "first_date", "last_date", "item", "value", "note")
+show("Looks after the last sighting", looks)
+
+# COMMAND ----------
+
+# MAGIC %md
 # MAGIC ## Where each value came from
 # MAGIC A fresh feed wins over a stale one, and then source priority decides.
 

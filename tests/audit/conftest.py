@@ -12,7 +12,7 @@ import support
 from audi import cli
 from payloads import PORT, STOCK, Feeds, car, carline, day, order, page, span, vin
 
-FACTORY, AT_PORT, ON_LOT = 10, 30, 50
+FACTORY, AT_PORT, LAST_LEG, ON_LOT = 10, 30, 35, 50
 
 
 class Landing(Feeds):
@@ -58,6 +58,11 @@ def land_story(folder):
     feeds.portal(span(1, 4), "01A02", order("SILENT", vin(9), ON_LOT))
     feeds.portal(span(1, 11), "01A03", *(order(f"CUT{n}", vin(20 + n), ON_LOT) for n in range(6)))
     feeds.portal(12, "01A03", order("CUT0", vin(20), ON_LOT))
+    # Two cars vanish on their way: one comes back, and the other, on its last leg, stays away.
+    feeds.portal([1, 12], "01A01", order("HIDDEN", vin(11), AT_PORT))
+    feeds.portal(-4, "01A01", order("LASTLEG", vin(12), LAST_LEG))
+    feeds.portal(always, "01A05", *(order(f"KEPT{n}", vin(30 + n), ON_LOT) for n in range(14)))
+    feeds.portal(span(1, 2), "01A05", *(order(f"DROPPED{n}", vin(50 + n), ON_LOT) for n in range(10)))
 
 
 @pytest.fixture(scope="session")

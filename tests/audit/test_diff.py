@@ -43,9 +43,12 @@ def test_backwards_it_is_the_mirror_image(story):
     }
 
 
-def test_a_reversed_sale_is_named(changes):
-    noted = [(c["vehicle"], c["before"], c["after"], c["note"]) for c in changes if c["note"]]
-    assert noted == [(vin(3), "SOLD", "ACTIVE", "sale reversed")]
+def test_what_moves_the_sales_is_named(changes):
+    assert sorted((c["vehicle"], c["before"], c["after"], c["note"]) for c in changes if c["note"]) == [
+        (vin(3), "SOLD", "ACTIVE", "sale reversed"),
+        (vin(11), "DELISTED", "ACTIVE", "listed again"),
+        (vin(12), "DELISTED", "SOLD", "delisting became a sale"),
+    ]
 
 
 def test_a_publish_does_not_differ_from_itself(story, command):
@@ -62,7 +65,7 @@ def test_new_settings_and_corrected_days_are_named_as_causes(story):
     diff = Diff.between(story.lake)
     assert diff.causes() == []
     loads = diff.after.ledger.loads
-    diff.after.run.settings = json.dumps(json.loads(diff.after.run.settings) | {"sold_grace_days": 5})
+    diff.after.run.settings = json.dumps(json.loads(diff.after.run.settings) | {"sold_grace_days": 5, "new_one": 1})
     loads["pss_dealers", day(1)].run_id = 3
     loads["onegraph_inventory", day(2)] = replace(loads["onegraph_inventory", day(2)], run_id=3, is_withdrawn=True)
     assert diff.causes() == [

@@ -3,6 +3,8 @@ from functools import cache
 
 import pytest
 
+from audi.audit.explain_vehicle import explain_vehicles
+from audi.audit.publish import Publish
 from audi.errors import AudiError
 from audi.frames import records
 from audi.ops.ledger import Ledger
@@ -33,6 +35,33 @@ def test_a_sale_is_traced_to_the_looks_that_missed_the_car(told):
         ("accessaudi", day(6), day(6), "looked"),
         ("accessaudi", day(7), day(12), "later looks: 6"),
     ]
+
+
+def test_a_sale_shows_its_window_and_each_feeds_first_miss(told):
+    assert ("latest_sold_date", "2026-03-06") in told(vin(2), "summary", "item value")
+    dates = told(vin(2), "dates", "item onegraph accessaudi")
+    assert {("missed_date", "2026-03-08", "2026-03-06"), ("is_gone", "true", "true")} < set(dates)
+
+
+def test_a_mass_exit_that_spared_a_car_is_shown_with_its_numbers(told):
+    note = "10 of 24 vehicles left at once, over the limit of 25%, so this is not taken for a sale"
+    assert told(vin(50), "looks", "last_date item value note")[-1] == (day(3), "dealer 01A05", "mass exit", note)
+    assert ("is_gone", "false") in told(vin(50), "dates", "item accessaudi")
+    assert ("listing_state", "ACTIVE") in told(vin(50), "summary", "item value")
+
+
+def test_a_publish_is_explained_by_the_tables_columns_and_settings_that_it_had(story, monkeypatch):
+    publish, read = Publish.find(story.lake), Publish.read
+    del publish.run.versions["ops.mass_exits"]
+    publish.run.settings = json.dumps({"stale_after_days": 3})
+
+    def read_another_layout(self, name):
+        return read(self, name).drop("latest_sold_date").withColumnRenamed("missed_date", "other_date")
+
+    monkeypatch.setattr(Publish, "read", read_another_layout)
+    facts = {fact.item: fact for fact in explain_vehicles(publish, [vin(2)])[vin(2)]}
+    assert (facts["other_date"].onegraph, facts["stale_after_days"].value) == ("2026-03-08", "3")
+    assert not facts.keys() & {"latest_sold_date", "missed_date", "transit_grace_days"}
 
 
 def test_a_silent_dealer_is_no_look(told):

@@ -49,7 +49,7 @@ def test_each_feed_has_its_freshness(findings):
 
 def test_quarantine_and_failing_checks_are_counted(findings):
     assert section(findings, "quarantine", "item state day count") == [("accessaudi_inventory", "new", day(12), 1)]
-    assert ("vehicles_without_dealer", "failing", 6) in section(findings, "checks", "item state count")
+    assert ("vehicles_without_dealer", "failing", 30) in section(findings, "checks", "item state count")
 
 
 def test_a_failed_run_shows_its_job_its_check_and_the_command_that_resumes_it(story_copy, monkeypatch, command):

@@ -100,6 +100,7 @@ vehicle("traded", (LOT, 1, 38), (PORT, 39, 40))
 vehicle("ordered", ("FACTORY", 30, 40, "accessaudi"))
 vehicle("silent", (None, 30, 40))
 vehicle("cancelled", (SEA, 10, 12), state="CANCELLED")
+vehicle("delisted", ("IN_TRANSIT_TO_DEALER", 10, 12), state="DELISTED")
 
 
 def test_a_missing_estimate_says_why(estimate):
@@ -115,7 +116,8 @@ def test_arrived_and_cancelled_vehicles_have_no_row(estimate):
 
 def test_a_simulated_lake_has_one_row_per_undated_vehicle_and_none_due_in_the_past(sample):
     vehicles = {row["inventory_id"]: row for row in rows_of(sample.lake, "consolidated.inventory")}
-    undated = [key for key, row in vehicles.items() if not row["arrival_date"] and row["listing_state"] != "CANCELLED"]
+    left_out = ("CANCELLED", "DELISTED")
+    undated = [key for key, row in vehicles.items() if not row["arrival_date"] and row["listing_state"] not in left_out]
     estimates = rows_of(sample.lake, "days_to_lot.arrivals")
     assert sorted(row["inventory_id"] for row in estimates) == sorted(undated)
     coming = [

@@ -43,6 +43,9 @@ for status in ("PORT", "CENTER_STOCK", "FACTORY", None):
     listed("OLD", "Q5", status, msrp=90_000, price=10_000)
 listed("OLD", "Q5", state="UNTRACKED")
 listed("OLD", "Q5", "FACTORY", state="CANCELLED")
+for last_seen in (52, 97):  # the first is a day too early
+    listed("OLD", "Q5", "PORT", state="DELISTED")
+    inventory[-1]["last_seen_date"] = day(last_seen)
 sold("OLD", "Q5", 53, arrived=3)  # a day too early
 sold("OLD", "Q5", 54, arrived=44)
 sold("OLD", "Q5", 98, arrived=73)
@@ -75,6 +78,7 @@ def tables(spark):
         ("in_transit", 2),
         ("on_order", 1),
         ("sales", 3),
+        ("delistings", 1),
         ("sales_per_day", 0.067),  # 3 / 45
         ("days_supply", 75.0),  # 5 / (3 / 45)
         ("turn_rate", 4.9),  # 365 / 75
@@ -122,6 +126,10 @@ def test_a_short_inventory_window_shortens_the_sales_window(tables):
     # With 12 days kept, a vehicle last seen on day 89 is the oldest: sales of days 90 to 98 are whole.
     short = tables.again("consolidated.inventory", "ops.looks", window_days=12)
     assert short.one(DEALERS, "sales days_supply", dealer_id="OLD") == (2, 22.5)
+
+
+def test_delistings_are_counted_apart_on_the_day_after_the_last_sighting(tables):
+    assert tables.values(FLOW, "flow_date sales", delistings=1) == [(53, 1), (98, 2)]
 
 
 def test_arrivals_and_sales_by_day(tables):

@@ -24,6 +24,7 @@ RunOrDay = int | date | str
 COLUMNS = ["table_name", "change", "key", "former_key", "vehicle", "column_name", "before", "after", "note"]
 EVENT = ["change", "column_name", "before", "after"]
 SALE_REVERSED, SALE_REDATED = "sale reversed", "sale re-dated"
+LISTED_AGAIN, DELISTING_SOLD = "listed again", "delisting became a sale"
 DAY_DIGITS = 8  # 20260901 is a day, not a run
 
 
@@ -59,9 +60,9 @@ class Diff:
             for run in (self.before.run, self.after.run)
         )
         found = [
-            f"{name} changed" + ("" if isinstance(new[name], dict) else f" from {old.get(name)} to {new[name]}")
+            f"{name} changed" + ("" if isinstance(new[name], dict) else f" from {old[name]} to {new[name]}")
             for name in new
-            if old.get(name) != new[name]
+            if name in old and old[name] != new[name]
         ]
         first, last = sorted((self.before.run, self.after.run), key=lambda run: run.run_id)
         for load in self.after.ledger.loads_since(first):
@@ -106,9 +107,7 @@ class Diff:
 
     def _side(self, table: Table, own: Publish) -> DataFrame:
         """(what to match on, the key, the row). A table or a column that the run did not have is empty."""
-        rows = frame(own.lake.spark, table.ddl, [])
-        if table.name in own.run.versions:
-            rows = rows.unionByName(own.read(table.name), allowMissingColumns=True)
+        rows = own.read_as_declared(table.name)
         key = [F.col(name).cast("string") for name in table.key]
         match = key
         if table.key[0] == "inventory_id":
@@ -170,6 +169,10 @@ def _vehicle(table: Table) -> Column:
 
 def _note() -> Column:
     column, before, after = F.col("column_name"), F.col("before"), F.col("after")
-    return F.when((column == "listing_state") & (before == "SOLD"), SALE_REVERSED).when(
-        (column == "inferred_sold_date") & before.isNotNull() & after.isNotNull(), SALE_REDATED
+    was_sold, was_delisted = ((column == "listing_state") & (before == state) for state in ("SOLD", "DELISTED"))
+    return (
+        F.when(was_sold, SALE_REVERSED)
+        .when(was_delisted & (after == "ACTIVE"), LISTED_AGAIN)
+        .when(was_delisted & (after == "SOLD"), DELISTING_SOLD)
+        .when((column == "inferred_sold_date") & before.isNotNull() & after.isNotNull(), SALE_REDATED)
     )

@@ -8,7 +8,7 @@ from pyspark.sql import functions as F
 from audi.codes import DEALER_STOCK, FACTORY
 from audi.columns import Field
 from audi.frames import days_since
-from audi.market.vehicles import is_active, is_on_lot, on_lot_since
+from audi.market.vehicles import delisted_date, is_active, is_on_lot, on_lot_since
 from audi.ops.looks import dealer_or_none
 from audi.settings import Settings
 from audi.table import DAY, table
@@ -24,6 +24,7 @@ METRICS = [
     Field("in_transit", "int", "ACTIVE vehicles with a status other than FACTORY and DEALER_STOCK."),
     Field("on_order", "int", "ACTIVE vehicles at FACTORY. Only the portal lists them."),
     Field("sales", "int", f"Inferred sales in the {SALES_DAYS} days that end sold_grace_days before the as-of day."),
+    Field("delistings", "int", "DELISTED vehicles that vanished in those days. No other figure counts them."),
     Field("sales_per_day", "double", "Each dealer's sales over those of the days that it was watched, summed."),
     Field("days_supply", "double", "on_lot over sales_per_day. Null with no sales."),
     Field("turn_rate", "double", "Turns a year: 365 times sales_per_day, over on_lot. Null with none on the lot."),
@@ -74,6 +75,7 @@ def metrics(inventory: DataFrame, looks: DataFrame, by: list[str], as_of: date, 
         _count(is_active() & ~status.isin(FACTORY, DEALER_STOCK)).alias("in_transit"),
         _count(is_active() & (status == FACTORY)).alias("on_order"),
         _count(is_sale).alias("sales"),
+        _count(delisted_date().between(first, last)).alias("delistings"),
         F.sum(sale_rate).alias("rate"),
         F.max("sales_days").alias("sales_days"),
         F.median(F.when(is_sale, F.col("days_on_lot").cast("double"))).alias("median_days_on_lot"),

@@ -19,6 +19,11 @@ def is_on_lot() -> Column:
     return is_active() & (F.col("status_code") == DEALER_STOCK)
 
 
+def delisted_date() -> Column:
+    """The day after the last sighting of a DELISTED vehicle, as a sale is dated."""
+    return F.when(F.col("listing_state") == "DELISTED", F.date_add("last_seen_date", 1))
+
+
 def on_lot_since() -> Column:
     """The arrival date. Without one, the first sighting by a source that shows it in stock: it was there by then."""
     in_stock = (F.when(F.col(f"{s}_status_code") == DEALER_STOCK, F.col(f"{s}_first_seen_date")) for s in SOURCES)

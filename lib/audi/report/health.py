@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from dataclasses import asdict
 from datetime import date, timedelta
 from itertools import groupby
+from operator import itemgetter
 
 from pyspark.sql import functions as F
 
@@ -65,6 +66,20 @@ def coverage_map(publish: Publish, names: Names) -> Row:
 
     rows = [dealer(dealer_id) for dealer_id in sorted(verdicts.keys() | names.dealers.keys())]
     return {"days": days, "dealers": sorted(rows, key=lambda row: (-row["unseen_days"], row["name"]))}
+
+
+def mass_exits(publish: Publish, names: Names) -> list[Row]:
+    """The recent groups of vehicles that a feed dropped, the latest first."""
+
+    def place(row: Row) -> str:
+        if row["dealer_id"]:
+            return names.dealer(row["dealer_id"])
+        return f"{row['sales_model_year']} {names.carline(row['model_code'])} ({row['model_code']})"
+
+    is_recent = days_since("missed_date", publish.run.as_of) < MAP_DAYS
+    rows = [row | {"place": place(row)} for row in records(publish.read_as_declared("ops.mass_exits").where(is_recent))]
+    rows.sort(key=lambda row: (row["place"], row["source"]))
+    return sorted(rows, key=itemgetter("missed_date", "last_seen_date", "vehicles"), reverse=True)
 
 
 def checks(publish: Publish, names: Names) -> list[Row]:

@@ -31,6 +31,7 @@ SECTIONS: list[Callable[[Publish, Names], Any]] = [
     market.expected,
     health.feeds,
     health.coverage_map,
+    health.mass_exits,
     health.checks,
     health.candidates,
 ]
