@@ -2,11 +2,11 @@
 PYTHON ?= python3
 UV_VERSION := 0.14.0
 UV := .tools/uv-$(UV_VERSION)/bin/uv
-# Nothing is compiled. pyspark has no wheel, but is only Python and JARs.
-INSTALL := $(UV) pip install --quiet --only-binary :all: --no-binary pyspark --no-binary audi-lakehouse
+# Nothing is compiled. Spark's packages have no wheel, but are only Python and JARs.
+INSTALL := $(UV) pip install --quiet --only-binary :all: --no-binary pyspark,pyspark-client,audi-lakehouse
 BIN := .venv/bin
 
-.PHONY: setup demo test test-system test-upgrade test-databricks-versions test-all lint docs lock
+.PHONY: setup demo test test-system test-upgrade test-serverless test-all lint docs lock
 
 setup: .venv/installed
 
@@ -38,14 +38,20 @@ FORMAT_1 := 5bdfb8c
 .tools/format-1/installed: | $(UV)
 	$(UV) venv --quiet --clear $(@D)
 	git archive --prefix=audi-lakehouse/ --output=$(@D)/source.tar.gz $(FORMAT_1)
-	$(INSTALL) --python $(@D) 'audi-lakehouse @ $(@D)/source.tar.gz' pyspark-client==4.1.3 pysail==0.7.2 'pandas<3' \
-		--no-binary pyspark-client
+	$(INSTALL) --python $(@D) 'audi-lakehouse @ $(@D)/source.tar.gz' pyspark-client==4.1.3 pysail==0.7.2 'pandas<3'
 	@touch $@
 
 test-upgrade: setup .tools/format-1/installed
 	AUDI_FORMAT_1_PYTHON="$(CURDIR)/.tools/format-1/bin/python" $(BIN)/pytest tests/upgrade --engine sail
 
-test-all: test test-system test-upgrade
+# The wheel on the Python and the libraries of Databricks serverless.
+SERVERLESS_PYTHON ?= 3.12
+test-serverless: | $(UV)
+	$(UV) venv --quiet --clear --python $(SERVERLESS_PYTHON) .tools/serverless
+	$(INSTALL) --python .tools/serverless --requirement tests/serverless.txt --reinstall-package audi-lakehouse '.[bigquery]'
+	.tools/serverless/bin/pytest -m 'not system' --engine sail tests/transformed tests/test_api.py
+
+test-all: test test-system test-upgrade test-serverless
 
 lint: setup
 	$(BIN)/ruff check .

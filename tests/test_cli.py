@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import tomllib
 
 import pytest
 
@@ -38,14 +39,22 @@ def test_bad_input_gets_one_message_and_leaves_no_lake(sample, tmp_path, flags, 
     assert not (tmp_path / "lake").exists()
 
 
-def test_missing_java_names_the_other_engine(sample, tmp_path):
-    done = audi("run", "--landing", sample.landing, "--lake", tmp_path / "lake", check=False, env={"PATH": tmp_path})
+@pytest.mark.parametrize(("java", "has"), [(None, "no Java"), ("17.0.9", "Java 17"), ("1.8.0_402", "Java 8")])
+def test_the_wrong_java_is_named_before_any_jar_is_fetched(tmp_path, java, has):
+    if java:
+        (tmp_path / "java").write_text(f"""#!/bin/sh\necho 'openjdk version "{java}"' >&2""")
+        (tmp_path / "java").chmod(0o755)
+    done = audi("demo", check=False, cwd=tmp_path, env={"PATH": tmp_path, "AUDI_JARS": tmp_path / "jars"})
     assert done.returncode == 1
     assert done.stderr == (
-        "error: Spark needs Java 25 or later, and PATH has no Java. Install it, or use --engine sail, "
-        "which needs none\n"
+        f"error: Spark needs Java 25 or later, and PATH has {has}. Install it, or use --engine sail, which needs none\n"
     )
-    assert not (tmp_path / "lake").exists()
+    assert {path.name for path in tmp_path.iterdir()} <= {"java"}
+
+
+def test_the_version_is_the_projects():
+    project = tomllib.loads((support.ROOT / "pyproject.toml").read_text())["project"]
+    assert audi("--version").stdout == f"audi {project['version']}\n"
 
 
 def test_broken_files_are_named_and_quarantined_and_strict_fails_after_publishing(sample, tmp_path):

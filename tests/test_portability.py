@@ -25,10 +25,13 @@ DELTA = (
     r'|^"(delta|versionAsOf|timestampAsOf|replaceWhere|_delta_log)"$'
     r'|^".*(delta\.`|USING delta|MERGE INTO |DESCRIBE HISTORY |VERSION AS OF )|^"\s*(VACUUM|OPTIMIZE|RESTORE) '
 )
+# pyspark's documented names are the classes of these three modules, and its functions.
+INTERNAL = r"^import pyspark\b(?!\.(sql|sql\.types|errors)\.[A-Z]\w*$|\.sql\.functions(\.[a-z]\w*)?$)"
+SETTINGS = r'^"spark\.[a-z]+\.[\w.]+"$'
 ENGINE = (
     r"^import (pysail|pyspark\.sql\.(connect|classic))\b"
     r"|^\.?(getOrCreate|is_remote)$|^\.conf\.set$"
-    r'|^"(SPARK_REMOTE|spark\.[a-z]+\.[\w.]+)"$|^== "(spark|sail)"$'
+    r'|^"SPARK_REMOTE"$|^== "(spark|sail)"$'
 )
 
 
@@ -63,7 +66,15 @@ def files_that_use(pattern):
 
 
 def test_nothing_uses_what_serverless_refuses():
-    assert files_that_use(REFUSED) == {"lib/audi/session.py": [".localCheckpoint"]}  # for Sail alone
+    uses_of = files_that_use(REFUSED)
+    assert uses_of.pop("lib/audi/session.py") == [".localCheckpoint"]  # for Sail alone
+    assert all(use.startswith("import py4j") for use in uses_of.pop("lib/audi/jars.py"))  # for spark-submit alone
+    assert uses_of == {}
+
+
+def test_nothing_internal_is_imported_from_pyspark():
+    """Such names change between releases, and Databricks has a pyspark of its own."""
+    assert files_that_use(INTERNAL) == {}
 
 
 def test_one_module_touches_delta():
@@ -72,6 +83,7 @@ def test_one_module_touches_delta():
 
 def test_one_module_knows_the_engine():
     assert list(files := files_that_use(ENGINE)) == ["lib/audi/session.py"], files
+    assert list(files := files_that_use(SETTINGS)) == ["lib/audi/session.py", "lib/audi/tuning.py"], files
 
 
 def test_no_script_or_notebook_asks_for_its_own_path():
@@ -96,6 +108,11 @@ def test_the_wheel_requires_no_spark():
         (DELTA, "spark.read.format('delta')"),
         (DELTA, "from delta.tables import DeltaTable"),
         (DELTA, "spark.sql(f'SELECT * FROM {name} VERSION AS OF {version}')"),
+        (INTERNAL, "from pyspark.sql.pandas.types import to_arrow_schema"),
+        (INTERNAL, "from pyspark.sql.types import _parse_datatype_string"),
+        (INTERNAL, "from pyspark.errors.exceptions.captured import CapturedException"),
+        (INTERNAL, "import pyspark.util"),
+        (SETTINGS, "builder.config('spark.sql.ansi.enabled', False)"),
         (ENGINE, "SparkSession.builder.getOrCreate()"),
         (ENGINE, "spark.conf.set(name, value)"),
         (ENGINE, "a if settings.engine == 'sail' else b"),

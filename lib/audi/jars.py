@@ -6,6 +6,7 @@ import re
 import shutil
 import subprocess
 import sys
+from contextlib import closing
 from functools import cache
 from importlib.metadata import PackageNotFoundError, version
 from importlib.resources import files
@@ -14,8 +15,10 @@ from pathlib import Path
 from filelock import FileLock
 
 from audi.errors import AudiError
+from audi.failures import cause_in
 
 MIN_JAVA = 25
+UNREACHABLE = re.compile(r"java\.net\.\w+Exception: [^)\n]*|Host \S+ not found")  # as Spark's resolver puts it
 
 log = logging.getLogger(__name__)
 
@@ -32,6 +35,16 @@ def require_java() -> None:
             f"Spark needs Java {MIN_JAVA} or later, and {f'JAVA_HOME ({home})' if home else 'PATH'} has {has}. "
             "Install it, or use --engine sail, which needs none"
         )
+
+
+def require_submitted_delta() -> None:
+    """Asks spark-submit's JVM before there is a session, which would log a stack trace and go on without Delta."""
+    from py4j.java_gateway import GatewayParameters, JavaClass, JavaGateway
+
+    port, token = int(os.environ["PYSPARK_GATEWAY_PORT"]), os.environ["PYSPARK_GATEWAY_SECRET"]
+    with closing(JavaGateway(gateway_parameters=GatewayParameters(port=port, auth_token=token))) as gateway:
+        if not isinstance(gateway.jvm.io.delta.sql.DeltaSparkSessionExtension, JavaClass):
+            raise AudiError('spark-submit was not given Delta\'s JARs: put --jars "$(audi jars)" before the script')
 
 
 def delta_package() -> str:
@@ -68,6 +81,8 @@ def _resolve(package: str, folder: Path) -> None:
         text=True,
     )
     if done.returncode:
-        (folder / "resolve.log").write_text(done.stdout + done.stderr)
-        raise AudiError(f"could not fetch {package}; is the network up? See {folder / 'resolve.log'}")
+        (folder / "resolve.log").write_text(said := done.stdout + done.stderr)
+        unreachable = UNREACHABLE.search(said)
+        cause = f"no network reaches its Maven repository ({unreachable[0]})" if unreachable else cause_in(said)
+        raise AudiError(f"could not fetch {package}: {cause}. See {folder / 'resolve.log'}")
     script.rename(folder / "complete")

@@ -18,62 +18,12 @@ from pyspark.sql import SparkSession
 
 from audi.delta import Lake
 from audi.errors import AudiError
-from audi.jars import delta_jars, require_java
+from audi.failures import cause_in
+from audi.jars import delta_jars, require_java, require_submitted_delta
 from audi.settings import Settings
+from audi.tuning import DELTA, JAVA_OPTIONS, ONE_MACHINE, OWN_JVM, SAIL
 
 PANDAS_WARNING = "PySpark does not yet fully support pandas"  # rows go by Arrow here, never by pandas
-DELTA = {
-    "spark.sql.extensions": "io.delta.sql.DeltaSparkSessionExtension",
-    "spark.sql.catalog.spark_catalog": "org.apache.spark.sql.delta.catalog.DeltaCatalog",
-    "spark.sql.session.timeZone": "UTC",
-    "spark.python.sql.dataFrameDebugging.enabled": "false",  # it inspects the Python stack for every Column
-}
-# Spark's defaults suit a cluster. On one machine, the fixed cost of each task and commit is what counts.
-ONE_MACHINE = {
-    "spark.sql.shuffle.partitions": str(os.cpu_count() or 2),
-    "spark.sql.adaptive.enabled": "false",
-    "spark.sql.maxConcurrentOutputFileWriters": "400",  # spares a sort of every payload by its day
-    "spark.sql.sources.parallelPartitionDiscovery.threshold": "10000",
-    "spark.sql.sources.parallelPartitionDiscovery.parallelism": "2",  # or VACUUM lists files in 10,000 tasks
-    "spark.sql.parquet.columnarReaderBatchSize": "512",  # in rows, and a raw row can be a page of 200 cars
-    "spark.sql.constraintPropagation.enabled": "false",
-    "spark.sql.icu.caseMappings.enabled": "false",  # codes are ASCII
-    "spark.databricks.delta.stats.skipping": "false",  # days are partitions, and statistics would skip no more
-    "spark.databricks.delta.snapshotPartitions": "1",
-    "spark.databricks.delta.allFilesInCrc.thresholdNumFiles": "1000",  # spares replaying the log of a year of days
-    "spark.databricks.delta.replaceWhere.dataColumns.enabled": "false",  # only whole partitions are ever replaced
-    "spark.databricks.delta.merge.materializeSource": "all",  # or MERGE computes its source twice
-}
-OWN_JVM = {
-    "spark.master": "local[*]",
-    "spark.driver.host": "127.0.0.1",
-    "spark.ui.enabled": "false",
-    "spark.ui.showConsoleProgress": "false",
-    "spark.driver.memory": "4g",
-    "spark.log.level": "WARN",  # or each INFO line is built, then dropped
-    "spark.buffer.pageSize": "4m",  # each sort and aggregate clears a page, of 64 MB by default
-    "spark.sql.artifact.isolation.enabled": "false",  # so that generated code is compiled once, not once per session
-    "spark.sql.codegen.cache.maxEntries": "3000",
-    "spark.hadoop.parquet.enable.dictionary#payload": "false",  # no two payloads are alike
-    "spark.hadoop.parquet.column.statistics.enabled#payload": "false",
-    # No .crc beside each file: they double the writes, and go stale when another engine replaces the file.
-    "spark.hadoop.fs.file.impl": "org.apache.hadoop.fs.RawLocalFileSystem",
-    "spark.hadoop.fs.AbstractFileSystem.file.impl": "org.apache.hadoop.fs.local.RawLocalFs",
-}
-JAVA_OPTIONS = (
-    "-Duser.timezone=UTC",
-    "-XX:+IgnoreUnrecognizedVMOptions -XX:+UseTransparentHugePages",  # which only Linux has
-    "-XX:+UseParallelGC -Xms4g -Xmn2g -XX:MetaspaceSize=512m -XX:ReservedCodeCacheSize=400m",
-    # The optimizing compiler is kept for loops over data. Left alone, it spends a third of a run on the planner.
-    f'-XX:+UnlockDiagnosticVMOptions "-XX:CompilerDirectivesFile={Path(__file__).with_name("jit.json").as_posix()}"',
-    "-XX:Tier4InvocationThreshold=100000 -XX:Tier4MinInvocationThreshold=20000",
-    "-XX:Tier4CompileThreshold=200000 -XX:Tier4BackEdgeThreshold=400000",
-)
-SAIL = {
-    "RUST_LOG": "off",
-    "SAIL_PARQUET__COMPRESSION": "snappy",
-    "SAIL_EXECUTION__BATCH_SIZE": "8192",
-}
 
 
 def lake_of(settings: Settings, spark: SparkSession | None = None) -> Lake:
@@ -81,11 +31,8 @@ def lake_of(settings: Settings, spark: SparkSession | None = None) -> Lake:
     if (settings.lake is None) == (settings.catalog is None):
         raise AudiError("name one lake: --lake DIR or --catalog NAME, or the setting of either name")
     session = (lambda: spark) if spark else partial(get_session, settings.engine)
-    if not spark and settings.engine == "spark" and _needs_own_jvm():
-        require_java()
-        delta_jars()
-    if not spark and settings.engine == "sail" and not find_spec("pysail"):
-        raise AudiError("--engine sail needs the extra of that name: install audi-lakehouse[sail]")
+    if not spark:
+        _require(settings.engine)
     if settings.lake is None:
         return Lake(session, str(settings.catalog))
     folder = settings.lake.expanduser().resolve()
@@ -101,20 +48,40 @@ def get_session(engine: str = "spark") -> SparkSession:
         spark = _sail()
     elif _is_provided():
         spark = SparkSession.builder.getOrCreate()
-    elif _needs_own_jvm():
-        spark = _own_spark()
-    else:
+    elif _is_submitted():
         spark = _submitted_spark()
+    else:
+        spark = _own_spark()
     spark.conf.set("spark.sql.session.timeZone", "UTC")  # a fetch_date with no zone is UTC
     return spark
+
+
+def _require(engine: str) -> None:
+    if engine == "sail":
+        _require_sail()
+    elif _is_provided():
+        return
+    elif _is_submitted():
+        require_submitted_delta()
+    else:
+        require_java()
+        delta_jars()
+
+
+def _require_sail() -> None:
+    if find_spec("pysail"):
+        return
+    if sys.version_info >= (3, 15):
+        raise AudiError("Sail has no build for Python 3.15 or later: use --engine spark, or install on Python 3.14")
+    raise AudiError("--engine sail needs the extra of that name: install audi-lakehouse[sail]")
 
 
 def _is_provided() -> bool:
     return bool({"DATABRICKS_RUNTIME_VERSION", "SPARK_REMOTE"} & os.environ.keys() or SparkSession.getActiveSession())
 
 
-def _needs_own_jvm() -> bool:
-    return not _is_provided() and "PYSPARK_GATEWAY_PORT" not in os.environ
+def _is_submitted() -> bool:
+    return "PYSPARK_GATEWAY_PORT" in os.environ
 
 
 def _submitted_spark() -> SparkSession:
@@ -129,10 +96,11 @@ def _submitted_spark() -> SparkSession:
 
 @cache
 def _own_spark() -> SparkSession:
+    require_java()
     os.environ.setdefault("PYSPARK_PYTHON", sys.executable)
     own = {
         "spark.driver.extraClassPath": os.pathsep.join(map(str, delta_jars())),
-        "spark.driver.extraJavaOptions": " ".join(JAVA_OPTIONS),
+        "spark.driver.extraJavaOptions": " ".join([*JAVA_OPTIONS, f'"-Djava.io.tmpdir={_scratch().as_posix()}"']),
         "spark.sql.warehouse.dir": str(_scratch() / "warehouse"),
     }
     log = _scratch() / "spark.log"
@@ -140,7 +108,8 @@ def _own_spark() -> SparkSession:
         with _output_to(log):  # the JVM inherits these streams, and keeps them
             return SparkSession.builder.config(map={**DELTA, **ONE_MACHINE, **OWN_JVM, **own}).getOrCreate()
     except Exception as error:
-        raise AudiError(f"Spark did not start: {log.read_text(errors='replace').strip()[-600:] or error}") from None
+        said = f"{log.read_text(errors='replace')}\n{error}"
+        raise AudiError(f"Spark did not start: {cause_in(said)}") from None
 
 
 def _sail_lake(session: Callable[[], SparkSession], folder: Path) -> Lake:

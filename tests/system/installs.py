@@ -4,6 +4,7 @@ import subprocess
 import sys
 import venv
 
+from support import rows_of
 from system.servers import environment
 
 
@@ -26,3 +27,10 @@ def install(folder, *requirements):
 def installed(python):
     listing = "from importlib.metadata import distributions; print(*(d.name for d in distributions()))"
     return set(call(python, "-c", listing).stdout.lower().replace("_", "-").split())
+
+
+def assert_is_a_demo(folder):
+    assert [run["outcome"] for run in rows_of(folder / "lake", "ops.runs")] == ["published", "published"]
+    assert rows_of(folder / "lake", "consolidated.inventory")
+    assert rows_of(folder / "lake", "output.synthetic_candidates")
+    assert "<svg" in (folder / "report.html").read_text()

@@ -10,10 +10,11 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from audi.jars import delta_jars
-from audi.session import DELTA, ONE_MACHINE
+from audi.tuning import DELTA, ONE_MACHINE
 
 HOST = "127.0.0.1"
 START_SECONDS = 180
+SUBMIT_DRIVER = ("--driver-memory", "4g", "--driver-java-options", "-Duser.timezone=UTC")
 
 
 def environment(python=sys.executable):

@@ -2,16 +2,14 @@
 
 import pytest
 
-from audi.session import ONE_MACHINE
 from audi.simulator import Market
 from audi.table import JOBS
+from audi.tuning import ONE_MACHINE
 from support import ROOT, assert_same_tables, contents
 from system.installs import call
-from system.servers import as_flags, standalone_cluster
+from system.servers import SUBMIT_DRIVER, as_flags, standalone_cluster
 
 pytestmark = pytest.mark.system
-
-DRIVER = ("--driver-memory", "4g", "--driver-java-options", "-Duser.timezone=UTC")
 
 
 @pytest.fixture(scope="module")
@@ -39,7 +37,7 @@ def test_the_jobs_in_order_give_the_tables_of_audi_run(inputs, expected, tmp_pat
     for job in JOBS:
         # Both ways to find Delta, in one run.
         delta = ("--packages", jars("--package")) if job in ("raw", "consolidated") else ("--jars", jars())
-        call("spark-submit", *DRIVER, *delta, ROOT / "jobs" / f"{job}.py", *inputs, "--lake", lake, cwd=tmp_path)
+        call("spark-submit", *SUBMIT_DRIVER, *delta, ROOT / "jobs" / f"{job}.py", *inputs, "--lake", lake, cwd=tmp_path)
     assert_same_tables(lake, expected)
 
 
@@ -53,14 +51,15 @@ def test_two_executor_processes_give_the_same_tables(inputs, expected, tmp_path)
         "spark.locality.wait": 0,
     }
     with standalone_cluster(tmp_path) as master:
-        spark = ["--master", master, *DRIVER, "--jars", jars(), *as_flags(ONE_MACHINE | two_executors)]
+        spark = ["--master", master, *SUBMIT_DRIVER, "--jars", jars(), *as_flags(ONE_MACHINE | two_executors)]
         call("spark-submit", *spark, ROOT / "jobs" / "all_jobs.py", *inputs, "--lake", "lake", cwd=tmp_path)
     assert_same_tables(tmp_path / "lake", expected)
     assert ["Finished task" in log.read_text() for log in tmp_path.glob("work/*/*/stderr")] == [True, True]
 
 
 def test_a_job_out_of_order_fails_with_one_message(tmp_path):
-    done = call("spark-submit", ROOT / "jobs" / "models.py", "--lake", tmp_path, cwd=tmp_path, check=False)
+    job = (ROOT / "jobs" / "models.py", "--lake", tmp_path)
+    done = call("spark-submit", "--jars", jars(), *job, cwd=tmp_path, check=False)
     assert done.returncode
     assert "no run has begun here; start with the raw job" in done.stdout
     assert "Traceback" not in done.stdout + done.stderr

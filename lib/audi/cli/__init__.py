@@ -1,12 +1,15 @@
 """The `audi` command."""
 
 import sys
+from importlib.metadata import version
+from typing import Annotated
 
 import typer
 
 from audi.cli import audit, demo, fetch, jars, report, rules, run, upkeep
 from audi.cli.output import show_notices
 from audi.errors import AudiError
+from audi.failures import naming_causes
 
 app = typer.Typer(
     help="Turn Audi's US feeds into Delta tables.",
@@ -14,7 +17,21 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,  # they can print local variables, and so secrets
 )
-app.callback()(show_notices)
+
+
+def _print_version(is_asked: bool) -> None:
+    if is_asked:
+        print("audi", version("audi-lakehouse"))
+        raise typer.Exit
+
+
+@app.callback()
+def _before_any_command(
+    _: Annotated[bool, typer.Option("--version", callback=_print_version, help="Print the version.")] = False,
+) -> None:
+    show_notices()
+
+
 app.command()(demo.demo)
 app.command()(run.run)
 app.command()(run.withdraw)
@@ -32,6 +49,7 @@ app.command()(jars.jars)
 
 def main() -> None:
     try:
-        app()
+        with naming_causes():
+            app()
     except AudiError as error:
         sys.exit(f"error: {error}")

@@ -5,6 +5,7 @@ import sys
 
 from audi import cli
 from audi.errors import AudiError
+from audi.failures import naming_causes
 
 BLANK_FLAG = re.compile(r"--[\w-]+=\s*")
 
@@ -13,7 +14,9 @@ def main() -> None:
     """Any `audi` command as a workflow task. Databricks takes even exit(0) for a failure, so this never exits."""
     # A workflow cannot leave a flag out, only leave its parameter blank.
     arguments = [argument for argument in sys.argv[1:] if not BLANK_FLAG.fullmatch(argument)]
-    if status := cli.app(arguments, prog_name="audi", standalone_mode=False):
+    with naming_causes():
+        status = cli.app(arguments, prog_name="audi", standalone_mode=False)
+    if status:
         raise AudiError(f"the command ended with status {status}")
 
 

@@ -1,0 +1,57 @@
+"""What each engine is started with. docs/performance.md says what each group saves."""
+
+import os
+from pathlib import Path
+
+DELTA = {
+    "spark.sql.extensions": "io.delta.sql.DeltaSparkSessionExtension",
+    "spark.sql.catalog.spark_catalog": "org.apache.spark.sql.delta.catalog.DeltaCatalog",
+    "spark.sql.session.timeZone": "UTC",
+    "spark.python.sql.dataFrameDebugging.enabled": "false",  # it inspects the Python stack for every Column
+}
+# Spark's defaults suit a cluster. On one machine, the fixed cost of each task and commit is what counts.
+ONE_MACHINE = {
+    "spark.sql.shuffle.partitions": str(os.cpu_count() or 2),
+    "spark.sql.adaptive.enabled": "false",
+    "spark.sql.maxConcurrentOutputFileWriters": "400",  # spares a sort of every payload by its day
+    "spark.sql.sources.parallelPartitionDiscovery.threshold": "10000",
+    "spark.sql.sources.parallelPartitionDiscovery.parallelism": "2",  # or VACUUM lists files in 10,000 tasks
+    "spark.sql.parquet.columnarReaderBatchSize": "512",  # in rows, and a raw row can be a page of 200 cars
+    "spark.sql.constraintPropagation.enabled": "false",
+    "spark.sql.icu.caseMappings.enabled": "false",  # codes are ASCII
+    "spark.databricks.delta.stats.skipping": "false",  # days are partitions, and statistics would skip no more
+    "spark.databricks.delta.snapshotPartitions": "1",
+    "spark.databricks.delta.allFilesInCrc.thresholdNumFiles": "1000",  # spares replaying the log of a year of days
+    "spark.databricks.delta.replaceWhere.dataColumns.enabled": "false",  # only whole partitions are ever replaced
+    "spark.databricks.delta.merge.materializeSource": "all",  # or MERGE computes its source twice
+}
+OWN_JVM = {
+    "spark.master": "local[*]",
+    "spark.driver.host": "127.0.0.1",
+    "spark.ui.enabled": "false",
+    "spark.ui.showConsoleProgress": "false",
+    "spark.driver.memory": "4g",
+    "spark.log.level": "WARN",  # or each INFO line is built, then dropped
+    "spark.buffer.pageSize": "4m",  # each sort and aggregate clears a page, of 64 MB by default
+    "spark.sql.artifact.isolation.enabled": "false",  # so that generated code is compiled once, not once per session
+    "spark.sql.codegen.cache.maxEntries": "3000",
+    "spark.hadoop.parquet.enable.dictionary#payload": "false",  # no two payloads are alike
+    "spark.hadoop.parquet.column.statistics.enabled#payload": "false",
+    # No .crc beside each file: they double the writes, and go stale when another engine replaces the file.
+    "spark.hadoop.fs.file.impl": "org.apache.hadoop.fs.RawLocalFileSystem",
+    "spark.hadoop.fs.AbstractFileSystem.file.impl": "org.apache.hadoop.fs.local.RawLocalFs",
+}
+JAVA_OPTIONS = (
+    "-Duser.timezone=UTC",
+    "-XX:+IgnoreUnrecognizedVMOptions -XX:+UseTransparentHugePages",  # which only Linux has
+    "-XX:+UseParallelGC -Xms4g -Xmn2g -XX:MetaspaceSize=512m -XX:ReservedCodeCacheSize=400m",
+    # The optimizing compiler is kept for loops over data. Left alone, it spends a third of a run on the planner.
+    f'-XX:+UnlockDiagnosticVMOptions "-XX:CompilerDirectivesFile={Path(__file__).with_name("jit.json").as_posix()}"',
+    "-XX:Tier4InvocationThreshold=100000 -XX:Tier4MinInvocationThreshold=20000",
+    "-XX:Tier4CompileThreshold=200000 -XX:Tier4BackEdgeThreshold=400000",
+)
+SAIL = {
+    "RUST_LOG": "off",
+    "SAIL_PARQUET__COMPRESSION": "snappy",
+    "SAIL_EXECUTION__BATCH_SIZE": "8192",
+}
