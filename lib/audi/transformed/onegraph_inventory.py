@@ -1,6 +1,7 @@
 from decimal import Decimal
 
 from pyspark.sql import DataFrame
+from pyspark.sql import functions as F
 
 from audi.codes import ONEGRAPH_STATUSES
 from audi.columns import PROVENANCE, Field
