@@ -16,7 +16,7 @@ def test_the_example_gives_the_renamed_model_candidates_and_follows_its_own_rule
     offered = set().union(*code_sets)
     assert "FJBABY" in {models[row["model_id"]]["model_code"] for row in candidates}
     assert offered >= {"PXD", "41R", "PNK", "PNQ", "WS2", "3S2", "43T"}
-    assert offered.isdisjoint({"PXC", "40R", "9ZE"})
+    assert offered.isdisjoint({"PXC", "40R", "9ZE", "7HB"})
     assert not any({"41R", "43T"} <= code_set for code_set in code_sets)
 
 

@@ -4,6 +4,7 @@ import re
 from collections import Counter, defaultdict
 from datetime import date, timedelta
 from functools import cache
+from itertools import pairwise
 from statistics import mean, median
 
 import pytest
@@ -54,7 +55,7 @@ def features(market, catalog_id):
 
 @pytest.fixture(scope="module")
 def market():
-    return Market()
+    return Market(troubles=False)
 
 
 @pytest.fixture(scope="module")
@@ -92,7 +93,7 @@ def test_cached_text_is_the_same_forwards_and_backwards():
 
 
 def test_the_seed_changes_the_vehicles_and_troubles_do_not(market):
-    assert Market(seed=2).truth() != market.truth() == Market(troubles=False).truth()
+    assert Market(seed=2).truth() != market.truth() == Market().truth()
 
 
 def test_files_hold_what_the_accessors_say(tmp_path):
@@ -100,10 +101,9 @@ def test_files_hold_what_the_accessors_say(tmp_path):
     day = market.days[0]
     market.land(tmp_path, [day])
     files = {feed: {p.name: lines(p) for p in (tmp_path / feed / str(day)).iterdir()} for feed in FEED_NAMES}
-    pages = [page for dealer in market.dealer_ids for page in market.stock(day, dealer).pages()]
     assert files == {
         "onegraph_carlines": {"carlines.json": [market.carlines(day)]},
-        "onegraph_inventory": {"stock.jsonl.gz": pages},
+        "onegraph_inventory": {f"dealer_{id}.jsonl.gz": market.stock(day, id).pages() for id in market.dealer_ids},
         "catalog_features": {f"{name}.json": [text] for name, text in market.catalogs(day).items()},
         "pss_dealers": {"dealers.json": [market.dealers(day)]},
         "accessaudi_inventory": {f"{name}.jsonl.gz": rows for name, rows in market.portal_tables(day).items()},
@@ -189,10 +189,11 @@ def test_onegraph_has_its_oddities(public, truth):
     models = [car["model"] for car in listed]
     assert "Center Stock" in {car["salesInfo"]["orderStatusText"] for car in listed}
     assert None in models
+    assert {feature["pr3"] for car in listed for feature in car["features"]} & {"WPD", "4F2"} == {"WPD"}  # 4F2 is in it
     assert {type(model.get("salesModelyear")) for model in models if model} == {int, str, type(None)}
-    used = {car["vin"] for car in listed if car["cartypeText"] == "U"}
+    assert {car["cartypeText"] for car in listed} == {"N", "U", "Used"}
+    used = {car["vin"] for car in listed if car["cartypeText"] != "N"}
     assert used and not used & truth.keys()
-    assert {len(car["vin"]) for car in listed} == {16, 17}
     assert max(Counter(vin for vin, _ in {(car["vin"], car["dealer"]["id"]) for car in listed}).values()) == 2
     assert max(Counter((day, car["vin"]) for day, car in public if car["vin"] in truth).values()) == 1
 
@@ -207,28 +208,13 @@ def test_the_portal_has_its_oddities(market, portal):
     assert {"XPP", "XPR", "WPS", "WPT"} <= {option["option_code"] for _, order in portal for option in order["options"]}
 
 
-def test_order_numbers_are_shared_only_by_a_replacement_or_after_a_sale(market):
+def test_order_numbers_are_shared_only_by_a_replacement_or_once_the_order_has_closed(market):
     sharing = defaultdict(list)
     for vehicle in market.truth():
         sharing[vehicle.order_number].append(vehicle)
-    firsts = [vehicles[0] for vehicles in sharing.values() if len(vehicles) > 1]
-    assert {(first.cancelled, first.vin is not None) for first in firsts} == {(True, True), (False, True)}
-
-
-@pytest.mark.parametrize("troubles", [True, False])
-def test_troubles_can_be_turned_off(tmp_path, troubles):
-    market = Market(12, 120, troubles=troubles)
-    market.land(tmp_path)
-    big = max(market.dealer_ids, key=lambda dealer: market.stock(market.days[0], dealer).total)
-    stocks = [market.stock(day, dealer) for day in market.days for dealer in market.dealer_ids]
-    found = {
-        "error document": any(stock.failed for stock in stocks),
-        "short search": any(len(stock.cars) < stock.total for stock in stocks),
-        "outage": any(not market.stock(day, big).cars for day in market.days),
-        "backup shard": any(tmp_path.rglob("*_backup.jsonl.gz")),
-        "broken line": any(not lines(path)[-1].endswith("}") for path in tmp_path.rglob("*.gz")),
-    }
-    assert found == dict.fromkeys(found, troubles)
+    pairs = [pair for vehicles in sharing.values() for pair in pairwise(vehicles)]
+    assert {first.cancelled for first, _ in pairs} == {True, False}
+    assert all(first.cancelled or second.cancelled or first.sale_date < second.arrival_date for first, second in pairs)
 
 
 def test_the_carline_feed_has_its_oddities(market):
@@ -241,6 +227,8 @@ def test_the_carline_feed_has_its_oddities(market):
     assert [model_ids(day["2027 Audi Q5"])[0]["version"] for day in (first, last)] == [0, 1]
     assert [model_ids(first[f"{year} Audi Q3"])[0]["code"] for year in (2026, 2027)] == ["F3BCEA", "FJBABY"]
     assert features(market, "4NL5SA0_2027")["WPT"]["group"]["name"] == "Packages"
+    q3 = first["2027 Audi Q3"]["trimlines"][0]["models"][0]
+    assert (q3["name"], q3["engineName"]) == ("Q3 Premium", "TFSI quattro")
 
 
 def test_every_real_carline_model_has_a_catalog(market):
@@ -251,9 +239,10 @@ def test_every_real_carline_model_has_a_catalog(market):
 
 
 def test_options_change_with_the_newest_year(market):
-    old, new = features(market, "GUBAAY0_2026").keys(), features(market, "GUBAAY0_2027").keys()
-    assert old - new == {"PXC", "40R", "9ZE", "7HB"}
-    assert new - old == {"PXD", "41R", "43T", "PNQ", "WS2", "3S2_in_WS2", "4ZD_in_WS2"}
+    old, new = features(market, "GUBAAY0_2026"), features(market, "GUBAAY0_2027")
+    assert old.keys() - new.keys() == {"PXC", "40R", "9ZE"}
+    assert [code for code, row in new.items() if not row["status"]["available"]] == ["7HB"]
+    assert new.keys() - old.keys() == {"PXD", "41R", "43T", "PNQ", "WS2", "3S2_in_WS2", "4ZD_in_WS2"}
 
 
 @pytest.mark.system

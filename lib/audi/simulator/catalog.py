@@ -5,6 +5,7 @@ from collections import defaultdict
 from audi.simulator.lineup import OLDEST_YEAR, OPTIONS, TRIM_OPTIONS, Carline, Model, Option
 from audi.simulator.scenario import Scenario, to_json
 
+WITHDRAWN = OPTIONS["7HB"]  # it stays in the catalog after its last year, as unavailable
 FAKE_MODEL = {"name": "Concept", "modelId": {"code": "XXXXXX", "year": 2027, "version": 0, "extensions": []}}
 FAKE_CARLINE = {
     "name": "2027 Audi Concept",
@@ -48,7 +49,7 @@ def _carline(carline: Carline, day: int) -> dict[str, object]:
     yearless = line.quirk == "yearless_name" and carline.year == OLDEST_YEAR + 1
     return {
         "name": f"Audi {line.name}" if yearless else f"{carline.year} Audi {line.name}",
-        "vehicleType": "BEV" if "e-tron" in line.name else "ICEV",
+        "vehicleType": "BEV" if line.is_electric else "ICEV",
         "isFake": False,
         "trimlines": [_trimline(carline, models, day) for models in trimlines],
     }
@@ -59,7 +60,12 @@ def _trimline(carline: Carline, models: list[Model], day: int) -> dict[str, obje
         "id": f"trimline_{models[0].trim_code.lower() or 'default'}",
         "name": models[0].trim_name,
         "models": [
-            {"name": model.name, "prices": {"price": {"value": model.price}}, "modelId": carline.model_id(model, day)}
+            {
+                "name": model.name,
+                "engineName": carline.line.engine_name,
+                "prices": {"price": {"value": model.price}},
+                "modelId": carline.model_id(model, day),
+            }
             for model in models
         ],
     }
@@ -72,14 +78,16 @@ def _features(carline: Carline, model: Model) -> str:
         rows.append(_feature(option.code, option, option.price))
         held = option.holds.split("/") if option.holds else []
         rows += [_feature(f"{code}_in_{option.code}", OPTIONS[code], option.price) for code in held]
+    if carline.year > WITHDRAWN.last_year:
+        rows.append(_feature(WITHDRAWN.code, WITHDRAWN, WITHDRAWN.price, available=False))
     return to_json({"data": {"configuredCar": {"catalog": {"features": {"data": rows}}}}})
 
 
-def _feature(pr3: str, option: Option, price: int, standard: bool = False) -> dict[str, object]:
+def _feature(pr3: str, option: Option, price: int, standard: bool = False, available: bool = True) -> dict[str, object]:
     return {
         "pr3": pr3,
         "name": option.name,
         "group": {"name": option.category},
         "price": {"value": price},
-        "status": {"standard": standard},
+        "status": {"standard": standard, "available": available},
     }

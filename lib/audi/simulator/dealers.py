@@ -31,6 +31,11 @@ class Dealer:
     size: float  # 1 is the average
     portal_days: range  # when the portal mirrors it
 
+    @property
+    def id_as_number(self) -> int | str:
+        """As a spreadsheet leaves it: an id of digits alone loses its leading zero."""
+        return int(self.id) if self.id.isdigit() else self.id
+
 
 def invent_dealers(scenario: Scenario, count: int) -> list[Dealer]:
     cities = reference.read("cities", City)
@@ -57,6 +62,8 @@ def directory(scenario: Scenario, dealers: list[Dealer]) -> str:
 
 
 def _id(number: int) -> str:
+    if number % 12 == 2:
+        return f"{4000 + number:05}"
     return f"{number % 9 + 1:02}{ascii_uppercase[number // 9 % 26]}{number // (9 * 26) + 1:02}"
 
 

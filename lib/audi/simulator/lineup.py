@@ -15,7 +15,13 @@ LISTED_EQUIPMENT = 3  # standard items that a listing names beside the options
 NOTICE_DAYS = 120  # from a year's announcement to its first orders
 
 Quirk = Literal[
-    "", "oldest_unpublished", "yearless_name", "nested_trims", "catalog_year_behind", "prestige_code_is_package"
+    "",
+    "oldest_unpublished",
+    "yearless_name",
+    "nested_trims",
+    "catalog_year_behind",
+    "prestige_code_is_package",
+    "drive_only_in_engine",
 ]
 
 
@@ -33,6 +39,18 @@ class Line:
     trims: str
     years: str
     quirk: Quirk
+
+    @property
+    def is_electric(self) -> bool:
+        return "e-tron" in self.name
+
+    @property
+    def engine_name(self) -> str:
+        return f"{'Electric' if self.is_electric else 'TFSI'} {self.drive}"
+
+    def model_name(self, trim: str = "Base") -> str:
+        drive = "" if self.quirk == "drive_only_in_engine" else self.drive
+        return " ".join(filter(None, [self.name, "" if trim == "Base" else trim, drive]))
 
 
 @dataclass(frozen=True)
@@ -120,6 +138,10 @@ def line_up(scenario: Scenario, dealers: int) -> dict[Line, dict[int, Carline]]:
     }
 
 
+def absurd_year(year: int, vehicle_number: int) -> int:
+    return (year % 100, 0, 9999)[vehicle_number % 3]
+
+
 def _carline(scenario: Scenario, line: Line, year: int, place: int) -> Carline:
     random = scenario.random("carline", line.code, year)
     options = [option for option in OPTIONS.values() if option.sold_alone_in(year)]
@@ -147,8 +169,7 @@ def _model(random: Random, line: Line, year: int, trim: str, listed: list[Option
     included = (TRIM_OPTIONS[token], *listed) if token else tuple(listed)
     orders = (_order(random, options) for _ in range(BUILDS_PER_MODEL))
     builds = tuple(Build(included + order, price + sum(option.price for option in order)) for order in orders)
-    name = f"{line.name} {line.drive}" if trim == "Base" else f"{line.name} {trim} {line.drive}"
-    return Model(name, trim, trim_code, token, price, builds)
+    return Model(line.model_name(trim), trim, trim_code, token, price, builds)
 
 
 def _order(random: Random, options: list[Option]) -> tuple[Option, ...]:

@@ -1,17 +1,18 @@
 """The market as a whole: what each feed says on a day, and what really happened."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 from datetime import date, timedelta
 from pathlib import Path
 
-from audi.errors import AudiError
+from audi.errors import AudiError, nearest
 from audi.simulator import portal
 from audi.simulator.catalog import Catalog
 from audi.simulator.dealers import Dealer, directory, invent_dealers
+from audi.simulator.gaps import Gaps
 from audi.simulator.landing import write_days
 from audi.simulator.lineup import line_up
-from audi.simulator.scenario import Scenario
+from audi.simulator.scenario import ALL_TROUBLES, Scenario, Trouble
 from audi.simulator.stock import Stock, StockSearch
 from audi.simulator.vehicles import OrderBook, Vehicle
 
@@ -29,19 +30,31 @@ class Truth:
     model_year: int
     model_code: str
     trim_code: str
-    arrival_date: date | None  # its first day on any lot; None if cancelled
-    sale_date: date | None  # its first day off the lot; None if cancelled
+    arrival_date: date | None  # its first day at any dealer; None if cancelled
+    sale_date: date | None  # its first day off the lot, or its arrival if a buyer was waiting; None if cancelled
     cancelled: bool
 
 
 class Market:
-    """The same arguments give the same market. Documents and rows are JSON text, and threads may share one."""
+    """The same arguments give the same market. Documents and rows are JSON text, and threads may share one.
+
+    `without` names single troubles to leave out, and `troubles=False` leaves out all. Neither changes the truth.
+    """
 
     def __init__(
-        self, dealers: int = 12, days: int = 60, seed: int = 1, last_day: date = LAST_DAY, troubles: bool = True
+        self,
+        dealers: int = 12,
+        days: int = 60,
+        seed: int = 1,
+        last_day: date = LAST_DAY,
+        troubles: bool = True,
+        without: Collection[Trouble] = (),
     ) -> None:
         _check_size(dealers, days)
-        self._scenario = scenario = Scenario(seed, last_day - timedelta(days - 1), days - 1, troubles)
+        if name := min(set(without) - ALL_TROUBLES, default=None):
+            raise AudiError(f"the simulator has no trouble {name!r}; {nearest(name, sorted(ALL_TROUBLES))}")
+        chosen = ALL_TROUBLES.difference(without if troubles else ALL_TROUBLES)
+        self._scenario = scenario = Scenario(seed, last_day - timedelta(days - 1), days - 1, chosen)
         self.days = [scenario.date(day) for day in range(days)]
 
         network = invent_dealers(scenario, dealers)
@@ -54,8 +67,9 @@ class Market:
         self._catalog = Catalog(scenario, self._carlines)
 
         self._vehicles = OrderBook(scenario, lines, network).vehicles()
-        self._search = StockSearch(scenario, network, self._vehicles)
-        self._portal = portal.Portal(scenario, network, self._vehicles)
+        gaps = Gaps(scenario, network)
+        self._search = StockSearch(scenario, network, self._vehicles, gaps)
+        self._portal = portal.Portal(scenario, network, self._vehicles, gaps)
 
     def carlines(self, day: date) -> str:
         return self._catalog.structure(self._number(day))
@@ -97,16 +111,25 @@ class Market:
         yield path("pss_dealers", "dealers.json"), [self.dealers(day)]
         for catalog_id, document in self.catalogs(day).items():
             yield path("catalog_features", f"{catalog_id}.json"), [document]
-        pages = [page for dealer_id in self.dealer_ids for page in self.stock(day, dealer_id).pages()]
-        yield path("onegraph_inventory", "stock.jsonl.gz"), self._damaged(pages, 0.03, "stock", day)
-        for table, rows in self.portal_tables(day).items():
-            yield path("accessaudi_inventory", f"{table}.jsonl.gz"), self._damaged(rows, 0.003, table, day)
+        for dealer_id, pages in self._searches(day):
+            yield path("onegraph_inventory", f"dealer_{dealer_id}.jsonl.gz"), pages
+        for table, rows in self._portal.exports(self._number(day)).items():
+            yield path("accessaudi_inventory", f"{table}.jsonl.gz"), self._damaged(rows, table, day)
         if products := self.product_rows(day):
             yield path("accessaudi_product_models", "product_models.jsonl"), products
 
-    def _damaged(self, lines: list[str], rate: float, name: str, day: date) -> list[str]:
+    def _searches(self, day: date) -> Iterator[tuple[str, list[str]]]:
+        """A failed search leaves its error document, an empty file, or no file."""
+        for dealer_id in self.dealer_ids:
+            stock = self.stock(day, dealer_id)
+            if stock.failed and self._scenario.trouble(0.3, "missing file", dealer_id, day):
+                continue
+            is_empty = stock.failed and self._scenario.trouble(0.4, "empty file", dealer_id, day)
+            yield dealer_id, [] if is_empty else self._damaged(stock.pages(), dealer_id, day)
+
+    def _damaged(self, lines: list[str], name: str, day: date) -> list[str]:
         """Now and then a file ends in a line cut short: an extra, so files and accessors hold the same records."""
-        return [*lines, lines[-1][:40]] if self._scenario.trouble(rate, "broken line", name, day) else lines
+        return [*lines, lines[-1][:40]] if lines and self._scenario.trouble(0.002, "broken line", name, day) else lines
 
     def _truth(self, vehicle: Vehicle) -> Truth:
         scenario, cancelled = self._scenario, vehicle.cancelled

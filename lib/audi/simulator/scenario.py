@@ -7,8 +7,35 @@ from dataclasses import dataclass
 from datetime import date, timedelta
 from hashlib import blake2b
 from random import Random
+from typing import Literal, get_args
 
 import msgspec
+
+Trouble = Literal[
+    "absurd year",
+    "backup shard",
+    "broken line",
+    "dealer exit",
+    "empty file",
+    "empty table",
+    "error",
+    "filler vin",
+    "formatted price",
+    "invalid vin",
+    "line exit",
+    "listed twice",
+    "lost zero",
+    "missing file",
+    "outage",
+    "payment as price",
+    "price in cents",
+    "replayed rows",
+    "short",
+    "sister store",
+    "transit gap",
+    "truncated",
+]
+ALL_TROUBLES: frozenset[Trouble] = frozenset(get_args(Trouble))
 
 
 @dataclass(frozen=True)
@@ -16,7 +43,7 @@ class Scenario:
     seed: int
     first_date: date
     last_day: int
-    troubles: bool
+    troubles: frozenset[Trouble]
 
     def date(self, day: int) -> date:
         return self.first_date + timedelta(day)
@@ -32,8 +59,11 @@ class Scenario:
         """A number in [0, 1) fixed by the topic alone, so that days can be asked for in any order."""
         return int.from_bytes(blake2b(repr((self.seed, topic)).encode(), digest_size=6).digest()) / 2**48
 
-    def trouble(self, rate: float, *topic: object) -> bool:
-        return self.troubles and self.roll(*topic) < rate
+    def has(self, trouble: Trouble) -> bool:
+        return trouble in self.troubles
+
+    def trouble(self, rate: float, trouble: Trouble, *topic: object) -> bool:
+        return self.has(trouble) and self.roll(trouble, *topic) < rate
 
 
 def to_json(value: object) -> str:

@@ -24,6 +24,14 @@ def changes_within(start: int, stop: int, days: Iterable[int]) -> tuple[int, ...
     return (start, *sorted({day for day in days if start < day < stop}), stop)
 
 
+def edges(spans: Iterable[range]) -> list[int]:
+    return [day for span in spans for day in (span.start, span.stop)]
+
+
+def is_within(day: int, spans: Sequence[range]) -> bool:
+    return bool(spans) and any(day in span for span in spans)
+
+
 class _Rendered(NamedTuple):
     start: int
     stop: int

@@ -1,7 +1,7 @@
 """The life of each vehicle, from the order to the sale. No feed's spelling is known here."""
 
 from bisect import bisect_right
-from collections import Counter, deque
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from enum import IntEnum
@@ -19,6 +19,7 @@ from audi.simulator.vin import make_vin
 ORDERS_A_DAY = 1.7  # at the average dealer
 WARM_UP_DAYS = 400  # orders start this long before day 0, which therefore finds a market in full swing
 MAX_LOT_DAYS = 280
+RESTS_BEFORE_REUSE = (7, 35)  # days that an order number lies unused: on either side of the lake's 30
 TRADE_DAYS = 2  # on the road between two dealers
 
 PLANT_CODES = {"germany": "A", "hungary": "1", "slovakia": "D", "mexico": "2"}
@@ -73,10 +74,10 @@ class Vehicle:
     left: int  # the day it is sold or cancelled
     trade: Trade | None
     presold: bool
+    cancelled: bool = False
 
-    @property
-    def cancelled(self) -> bool:
-        return self.left <= self.journey.arrived
+    def cancelled_on(self, day: int) -> "Vehicle":
+        return replace(self, left=day, trade=None, cancelled=True)
 
     @property
     def dealers(self) -> tuple[Dealer, ...]:
@@ -117,26 +118,36 @@ class OrderBook:
 
     def _orders(self, dealer: Dealer) -> Iterator[Vehicle]:
         random = self._scenario.random("orders", dealer.id)
-        sold: deque[Vehicle] = deque()
+        closed: list[Vehicle] = []  # whose order numbers can come round again
         clock = float(-WARM_UP_DAYS)
         while (clock := clock + random.expovariate(ORDERS_A_DAY * dealer.size)) <= self._scenario.last_day:
-            vehicle = self._order(random, dealer, ceil(clock))
-            if vehicle is None:
+            if (vehicle := self._order(random, dealer, ceil(clock))) is None:
                 continue
-            if random.random() < 0.01 and (earlier := next((v for v in sold if v.left + 7 < clock), None)):
-                sold.remove(earlier)
-                vehicle.order_number = earlier.order_number
-            fate = random.random()
-            if fate < 0.025:  # cancelled at the factory
-                vehicle.left, vehicle.trade = random.randint(vehicle.ordered + 1, vehicle.journey.shipped), None
-            elif fate < 0.03:  # damaged on the way, and another VIN fills the order
-                day = random.randint(vehicle.journey.shipped + 1, vehicle.journey.arrived)
-                yield replace(vehicle, left=day, trade=None)
-                vehicle = replace(vehicle, number=next(self._numbers), vin=self._vin(vehicle.carline), ordered=day)
-            else:
-                sold.append(vehicle)
-            if vehicle.ordered <= self._scenario.last_day:
-                yield vehicle
+            if random.random() < 0.03:
+                free_since = clock - random.choice(RESTS_BEFORE_REUSE)
+                if earlier := next((v for v in closed if 0 < v.left < free_since), None):
+                    closed.remove(earlier)
+                    vehicle.order_number = earlier.order_number
+            filled_by = self._fate(random, vehicle)
+            closed.append(filled_by[-1])
+            yield from (each for each in filled_by if each.ordered <= self._scenario.last_day)
+
+    def _fate(self, random: Random, vehicle: Vehicle) -> list[Vehicle]:
+        """The vehicles that fill one order, in turn."""
+        fate, journey = random.random(), vehicle.journey
+        if fate < 0.025:
+            return [vehicle.cancelled_on(random.randint(vehicle.ordered + 1, journey.shipped))]
+        if fate < 0.04:  # damaged on the way; a third of the time, another VIN fills the order
+            lost = vehicle.cancelled_on(random.randint(journey.shipped + 1, journey.arrived))
+            if fate < 0.035:
+                return [lost]
+            return [
+                lost,
+                replace(vehicle, number=next(self._numbers), vin=self._vin(vehicle.carline), ordered=lost.left),
+            ]
+        if vehicle.presold and fate < 0.3:  # the buyer takes it off the truck
+            return [replace(vehicle, left=journey.arrived, trade=None)]
+        return [vehicle]
 
     def _order(self, random: Random, dealer: Dealer, day: int) -> Vehicle | None:
         """None where nothing can be ordered yet, or the vehicle is sold before the market opens."""
@@ -195,7 +206,7 @@ def _journey(random: Random, line: Line, dealer: Dealer, ordered: int) -> Journe
     shipped = ordered + _days(random, 30, 0.35)
     landed = shipped + _days(random, AT_SEA[line.plant][dealer.city.coast], 0.2)
     hold = _days(random, 22, 0.5) if random.random() < 0.07 else 0
-    released = landed + _days(random, 9 if "e-tron" in line.name else 5, 0.5) + hold
+    released = landed + _days(random, 9 if line.is_electric else 5, 0.5) + hold
     return Journey(shipped, landed, released, released + _days(random, INLAND[dealer.city.coast], 0.4))
 
 

@@ -11,3 +11,8 @@ def make_vin(prefix: str, year: int, plant_code: str, serial: int) -> str:
     rest = f"{YEAR_LETTERS[year]}{plant_code}{serial:06}"
     total: int = sum(map(mul, f"{prefix}0{rest}".encode().translate(VALUES), WEIGHTS))
     return f"{prefix}{'0123456789X'[total % 11]}{rest}"
+
+
+def filler_vin(vin: str) -> str:
+    """What a clerk or a system writes while the real one is not at hand."""
+    return ("0" * 17, vin[:11] + "000000", vin[:11] + "XXXXXX")[int(vin[-6:]) % 3]
