@@ -2,7 +2,7 @@
 
 import pytest
 
-from payloads import AT_SEA, INLAND, PORT, STOCK, Feeds, car, carline, hashed, order, span, vin
+from payloads import AT_SEA, INLAND, PORT, STOCK, Feeds, car, carline, hashed, order, page, span, vin
 
 INVENTORY, LOT = "consolidated.inventory", "22C10"
 INPUTS = [
@@ -288,6 +288,21 @@ feeds.stock(5, *(car(vin(n), "LARGE", STOCK) for n in span(52, 56)))
 
 def test_a_small_dealer_can_sell_out_but_a_large_one_that_vanishes_is_an_outage(tables):
     assert [vehicle(tables, n, SALE) for n in (50, 51, 52)] == [("SOLD", 6), ("SOLD", 6), ("UNTRACKED", None)]
+
+
+for number in (5, 6):
+    listed = [car(vin(n), "TWICE", STOCK) for n in (100, 100, *span(101, 110 - number))]
+    feeds.pages(number, page(listed), page([car(vin(n), "ZSTOR", STOCK) for n in span(110, 121 - number)]))
+feeds.pages(6, page([car(vin(n), "ASTOR", STOCK) for n in span(110, 115)]))
+
+
+def test_a_car_listed_twice_holds_up_no_other_cars_sale(tables):
+    assert vehicle(tables, 105, SALE) == ("SOLD", 6)
+
+
+def test_nor_does_a_sister_store_that_takes_over_the_sightings_of_the_other_cars(tables):
+    assert vehicle(tables, 116, f"{SALE} latest_sold_date") == ("SOLD", 6, 6)
+    assert vehicle(tables, 115, "dealer_id") == "ASTOR"
 
 
 feeds.stock(1, car(vin(60), LOT, PORT))

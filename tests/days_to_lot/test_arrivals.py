@@ -110,8 +110,8 @@ def test_a_missing_estimate_says_why(estimate):
     assert estimate("silent", columns) == [(None, "no status stated", 0)]
 
 
-def test_arrived_and_cancelled_vehicles_have_no_row(estimate):
-    assert estimate("watched0", "basis") == estimate("cancelled", "basis") == []
+def test_arrived_cancelled_and_delisted_vehicles_have_no_row(estimate):
+    assert estimate("watched0", "basis") == estimate("cancelled", "basis") == estimate("delisted", "basis") == []
 
 
 def test_a_simulated_lake_has_one_row_per_undated_vehicle_and_none_due_in_the_past(sample):

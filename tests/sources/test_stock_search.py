@@ -47,6 +47,12 @@ def test_complete_means_99_percent(listed, is_complete):
     assert search_stock(FEED, lambda offset: json.loads(stock.page(offset)), attempts=1).is_complete == is_complete
 
 
+def test_a_car_listed_twice_is_two_results_but_a_repeated_page_adds_none():
+    assert search_stock(FEED, lambda offset: page("AAB", 3, offset), attempts=1).is_exact
+    repeating = search_stock(FEED, lambda offset: page("AAB", 6, offset), attempts=1)
+    assert repeating.shortfall == "the search listed 3 of 6 cars"
+
+
 def test_a_page_that_states_no_offset_names_the_path():
     search = search_stock(FEED, lambda offset: page(["A"], "1", None), attempts=1)
     assert search.shortfall == "the answer has nothing at data.stockCarSearch.results.paging.offset"
