@@ -53,11 +53,10 @@ def test_what_is_out_of_place_is_skipped_with_a_warning(tmp_path, caplog, stray,
     assert warning in caplog.text
 
 
-def test_a_missing_or_empty_landing_folder_is_refused(tmp_path):
+def test_a_missing_landing_folder_is_refused_and_an_empty_one_has_no_days(tmp_path):
     with pytest.raises(AudiError, match="absent: the landing folder does not exist"):
         landed_days(tmp_path / "absent")
-    with pytest.raises(AudiError, match="nothing has landed"):
-        landed_days(land(tmp_path, "pss_dealers/2026-03-01/_SUCCESS"))
+    assert landed_days(land(tmp_path, "pss_dealers/2026-03-01/_SUCCESS")) == []
 
 
 def test_a_fingerprint_survives_a_copy_but_not_an_edit_or_a_new_name(tmp_path):

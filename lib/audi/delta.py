@@ -1,21 +1,34 @@
 """The one module that touches Delta: where a table lives, how it is written, and its versions."""
 
+import shutil
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from datetime import date
 from functools import cached_property
 from pathlib import Path
 from uuid import uuid4
 
 from filelock import FileLock, Timeout
+from pyspark.errors import PySparkException
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as F
 
+from audi.arrow_types import struct_type
 from audi.errors import AudiError
 from audi.table import DAY, Table
 
-FORMAT_VERSION = 1
-RETENTION_DAYS = 400
+FORMAT_VERSION = 2
+AUDIT_DAYS = 400  # how long a publish can be read again
+# Delta counts a version's age from its commit, and a quiet table's last commit is older than the publish that names it.
+# So a run renews a table that has been quiet this long, and Delta is asked to keep both spans, with room to spare.
+QUIET_DAYS = 100
+RETENTION_DAYS = AUDIT_DAYS + QUIET_DAYS + 50
+EXPIRED = (
+    "DELTA_UNSUPPORTED_TIME_TRAVEL_BEYOND_DELETED_FILE_RETENTION_DURATION",
+    "DELTA_VERSION_NOT_FOUND",
+    "DELTA_TRUNCATED_TRANSACTION_LOG",
+)
 PROPERTIES = {
     "audi.formatVersion": str(FORMAT_VERSION),
     # Delta refuses to travel past either of these, even where nothing was vacuumed.
@@ -28,6 +41,10 @@ PROPERTIES = {
     # Files are not clustered on later columns, so statistics on them would cost time and skip nothing.
     "delta.dataSkippingNumIndexedCols": "1",
 }
+
+
+class ExpiredError(AudiError):
+    """Delta refused to read a version because of its age."""
 
 
 class Lake:
@@ -68,32 +85,54 @@ class Lake:
             reader = reader.option("versionAsOf", version)
         return reader.load(self._path(table)) if self._folder else reader.table(self._sql_name(table))
 
+    def read_version(self, table: Table, version: int) -> DataFrame:
+        """The same, but a version that is too old for Delta raises ExpiredError, and does so now."""
+        try:
+            rows = self.read(table, version)
+            return rows.select(rows.columns)  # under Spark Connect, only this asks the server
+        except PySparkException as error:
+            if any(refusal in str(error) for refusal in EXPIRED):
+                raise ExpiredError(f"Delta no longer keeps version {version} of {table.name}") from None
+            raise
+
     def ensure(self, table: Table) -> None:
         """Create the table if it is not there."""
         if self.exists(table):
             return
-        columns = ", ".join(f"`{f.name}` {f.type} COMMENT {_text(f.description)}" for f in table.fields)
-        properties = ", ".join(f"{_text(name)} = {_text(value)}" for name, value in PROPERTIES.items())
-        layout = f"({columns}) USING delta" + (f" PARTITIONED BY ({table.partition_by})" if table.partition_by else "")
-        about = f"COMMENT {_text(table.description)} TBLPROPERTIES ({properties})"
         if self._folder:
-            # Not every engine creates a table by path. Dropping an external table's name leaves its files.
-            name = _unique_name()
             Path(self._path(table)).mkdir(parents=True, exist_ok=True)
-            self.spark.sql(f"CREATE TABLE {name} {layout} LOCATION {_text(self._path(table))} {about}")
-            self.spark.sql(f"DROP TABLE {name}")
+            with self._name_of(table, _definition(table)):
+                pass
         else:
             self.spark.sql(f"CREATE SCHEMA IF NOT EXISTS {self._sql_name(table).rpartition('.')[0]}")
-            self.spark.sql(f"CREATE TABLE {self._sql_name(table)} {layout} {about}")
+            self.spark.sql(f"CREATE TABLE {self._sql_name(table)} {_definition(table)}")
+
+    def define(self, table: Table) -> None:
+        """Create the table, or give a stored one the declared columns in one commit. Its earlier versions stay."""
+        if not self.exists(table):
+            return self.ensure(table)
+        stored = self.read(table)
+        if dict(stored.dtypes) == {field.name: field.dataType.simpleString() for field in struct_type(table.ddl)}:
+            return
+        if table.inputs and table.upkeep in ("days", "carried"):  # a long history, which is about to be derived anew
+            with self._name_of(table) as name:
+                self.spark.sql(f"CREATE OR REPLACE TABLE {name} {_definition(table)} {self._location(table)}")
+        else:
+            self._rewrite_as_declared(table, table.conform(table.with_missing_columns(stored)))
+        self._drop_checkpoint_hint(table)
+
+    def renew(self, table: Table) -> None:
+        """Commit the table's properties afresh, which gives the same rows a new version."""
+        with self._name_of(table) as name:
+            self.spark.sql(f"ALTER TABLE {name} SET {_properties()}")
+        self._drop_checkpoint_hint(table)
 
     def replace(self, table: Table, rows: DataFrame, where: str | None = None) -> None:
         """Put `rows` in place of the whole table, or of its rows that meet `where`, in one commit."""
         if where and not table.partition_by:
             # Such a table is small. Rewriting it keeps it one file, where a file a day would slow every read.
             rows, where = self.read(table).where(f"NOT ({where})").unionByName(rows).repartition(1), None
-        if where:
-            # Sail wants arrays spelled exactly as the table stores them, which a union with none of its rows ensures.
-            rows = self.read(table).limit(0).unionByName(rows)
+        rows = self._by_name(table, rows) if where or not self._folder else rows
         writer = rows.write.format("delta").mode("overwrite")
         if self._folder:
             (writer.option("replaceWhere", where) if where else writer).save(self._path(table))
@@ -156,6 +195,48 @@ class Lake:
             pass
         return False
 
+    def _by_name(self, table: Table, rows: DataFrame) -> DataFrame:
+        """The columns as the table stores them. A catalog's INSERT goes by position, and Sail minds a list's type."""
+        return self.read(table).limit(0).unionByName(rows)
+
+    def _rewrite_as_declared(self, table: Table, rows: DataFrame) -> None:
+        if not self._folder:
+            described = [F.col(f.name).alias(f.name, metadata={"comment": f.description}) for f in table.fields]
+            with self._view(rows.select(described)) as source:
+                self.spark.sql(
+                    f"CREATE OR REPLACE TABLE {self._sql_name(table)} {_about(table)} AS SELECT * FROM {source}"
+                )
+            return
+        # Sail has no such statement, and takes a column's comment only from a stored table. An empty one lends them.
+        template = replace(table, name=f"{table.name}-template", partition_by=None)
+        shutil.rmtree(self._path(template), ignore_errors=True)  # a kill may have left one
+        self.ensure(template)
+        writer = (
+            self.read(template)
+            .unionByName(rows)
+            .write.format("delta")
+            .mode("overwrite")
+            .option("overwriteSchema", "true")
+        )
+        writer.save(self._path(table), partitionBy=table.partition_by)
+        shutil.rmtree(self._path(template))
+
+    @contextmanager
+    def _name_of(self, table: Table, definition: str = "USING delta") -> Iterator[str]:
+        """A folder's table gets a passing name, since not every engine creates or alters one by path."""
+        if not self._folder:
+            yield self._sql_name(table)
+            return
+        name = _unique_name()
+        self.spark.sql(f"CREATE TABLE {name} {definition} {self._location(table)}")
+        try:
+            yield name
+        finally:
+            self.spark.sql(f"DROP TABLE {name}")  # the files stay
+
+    def _location(self, table: Table) -> str:
+        return f"LOCATION {_text(self._path(table))}" if self._folder else ""
+
     @contextmanager
     def _view(self, rows: DataFrame) -> Iterator[str]:
         name = _unique_name()
@@ -199,6 +280,20 @@ def _changes(table: Table, old: DataFrame, new: DataFrame) -> DataFrame:
     both = new.withColumn("is_stated", F.lit(True)).join(before, list(table.key), "full")
     has_left = F.col("is_stated").isNull()
     return both.where(has_left | ~values.eqNullSafe(F.col("before"))).select(*table.columns, has_left.alias("has_left"))
+
+
+def _definition(table: Table) -> str:
+    columns = ", ".join(f"`{f.name}` {f.type} COMMENT {_text(f.description)}" for f in table.fields)
+    return f"({columns}) {_about(table)}"
+
+
+def _about(table: Table) -> str:
+    partitions = f"PARTITIONED BY ({table.partition_by})" if table.partition_by else ""
+    return f"USING delta {partitions} COMMENT {_text(table.description)} {_properties()}"
+
+
+def _properties() -> str:
+    return f"TBLPROPERTIES ({', '.join(f'{_text(name)} = {_text(value)}' for name, value in PROPERTIES.items())})"
 
 
 def _unique_name() -> str:

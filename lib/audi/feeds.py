@@ -1,6 +1,8 @@
 """The six feeds: their names, their queries, and where each value sits in their JSON."""
 
 import re
+from collections.abc import Iterable
+from datetime import date
 from functools import cache
 from importlib.resources import files
 from typing import Annotated, Any
@@ -40,6 +42,11 @@ class Feed(BaseModel):
             nodes = [element for parent in nodes for element in self.value(parent, group, name) or []]
             group = name
         return nodes
+
+
+def as_of_day(snapshots: Iterable[tuple[str, date]]) -> date:
+    """Of some (feed, day) pairs, the latest day of an inventory feed, so that a stray file ages no vehicle."""
+    return max((feed in INVENTORY_FEEDS, day) for feed, day in snapshots)[1]
 
 
 def lookup(node: Any, path: str) -> Any:

@@ -79,8 +79,6 @@ def landed_days(landing: Path) -> list[LandedDay]:
     for landed in found:
         if not landed.files:
             warn_of_skipped_files(landed)
-    if not any(landed.files for landed in found):
-        raise AudiError(f"{landing}: nothing has landed; expected files like onegraph_inventory/2026-10-01/*.jsonl")
     return [landed for landed in found if landed.files]
 
 

@@ -9,7 +9,7 @@ import pytest
 
 import audi
 import support
-from audi.delta import RETENTION_DAYS
+from audi.delta import AUDIT_DAYS, QUIET_DAYS, RETENTION_DAYS
 from audi.frames import records
 from audi.registry import find_table
 
@@ -68,16 +68,16 @@ def test_after_a_copy_whose_file_times_run_backwards(copy, sample, first_publish
     assert audited(copy, sample) == first_publish
 
 
-def test_when_the_history_is_a_year_old(copy, sample, first_publish):
-    age(copy, 365)
+def test_at_the_end_of_the_horizon_of_a_table_that_had_been_quiet(copy, sample, first_publish):
+    age(copy, QUIET_DAYS + AUDIT_DAYS)
     assert audited(copy, sample) == first_publish
 
 
-def test_with_deltas_default_retention_eight_days_would_be_too_old(copy, sample):
-    rewrite_log(copy, lambda d: {name: value for name, value in d.items() if not name.endswith("RetentionDuration")})
-    age(copy, 8)
-    with pytest.raises(Exception, match="deletedFileRetentionDuration"):
+def test_deltas_refusal_of_an_older_version_is_translated_and_the_last_publish_still_reads(copy, sample):
+    age(copy, RETENTION_DAYS + 2)
+    with pytest.raises(audi.AudiError, match=f"Delta no longer keeps {TABLE} as run 1 published it; .*--recompute"):
         audited(copy, sample)
+    assert by_id(records(copy.read(TABLE))) == by_id(support.rows_of(copy.settings.lake, TABLE))
 
 
 @pytest.mark.system

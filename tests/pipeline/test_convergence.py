@@ -3,6 +3,7 @@
 import gzip
 import random
 import shutil
+from datetime import timedelta
 
 import pytest
 
@@ -146,6 +147,14 @@ def test_tables_that_are_added_later_are_filled_from_what_the_lake_holds(copy, b
 
 
 @pytest.mark.many_runs
+def test_a_stray_file_of_another_feed_ages_no_vehicle(market, copy, backfilled):
+    directories = copy / "landing/pss_dealers"
+    shutil.copytree(max(directories.iterdir()), directories / str(market.days[-1] + timedelta(40)))
+    assert run(copy).run.as_of == market.days[-1]
+    assert_same_tables(copy / "lake", backfilled, ["consolidated.inventory"])
+
+
+@pytest.mark.many_runs
 def test_new_settings_are_published_with_nothing_loaded(copy):
     settings = {"sold_grace_days": 0, "msrp_bucket_size": 1000}
     report = run(copy, settings=settings)
@@ -183,6 +192,8 @@ def test_a_withdrawn_day_stays_out_until_it_is_asked_for(market, copy, backfille
     day, settings = market.days[-1], Settings(lake=copy / "lake", engine=support.ENGINE)
     running.withdraw(support.open_lake(copy / "lake"), settings, "onegraph_inventory", day)
     assert run(copy).run.outcome == "unchanged"
+    withdrawn = [row for row in rows_of(copy / "lake", "ops.loads") if row["is_withdrawn"]]
+    assert [(row["feed"], row["snapshot_date"]) for row in withdrawn] == [("onegraph_inventory", day)]
 
     folder = copy / "landing/onegraph_inventory" / str(day)
     folder.rename(copy / "aside")

@@ -1,15 +1,31 @@
 """What every table of a lake promises to other readers."""
 
+from dataclasses import replace
+from datetime import date
+from pathlib import Path
+from urllib.parse import urlparse
+
 import pytest
 
 import support
 from audi import registry
-from audi.delta import FORMAT_VERSION
+from audi.columns import Field
+from audi.delta import FORMAT_VERSION, PROPERTIES, Lake
 from audi.errors import AudiError
+from audi.frames import records
 from audi.ops.ledger import LOADS, RUNS, Ledger
 from audi.pipeline.checking import RESULTS
-from audi.table import JOBS
+from audi.table import JOBS, log_table
 from support import delta_table, rows_of
+
+
+@pytest.fixture(params=["folder", pytest.param("catalog", marks=pytest.mark.spark_only)])
+def place(request, spark, tmp_path):
+    """An empty lake, and the folder in which another reader finds its tables."""
+    if request.param == "folder":
+        return support.open_lake(tmp_path), tmp_path
+    (tmp_path / "ops").symlink_to(Path(urlparse(spark.conf.get("spark.sql.warehouse.dir")).path, "ops.db"))
+    return Lake(lambda: spark, "spark_catalog"), tmp_path
 
 
 def test_tables_keep_their_comments_and_retention_and_lock_nobody_out(loaded):
@@ -21,9 +37,9 @@ def test_tables_keep_their_comments_and_retention_and_lock_nobody_out(loaded):
             (field.name, field.description) for field in table.fields
         ]
         properties = stored.metadata().configuration
-        assert properties["delta.logRetentionDuration"] == "interval 400 days"
-        assert properties["delta.deletedFileRetentionDuration"] == "interval 400 days"
-        assert properties["audi.formatVersion"] == "1"
+        assert properties["delta.logRetentionDuration"] == "interval 550 days"
+        assert properties["delta.deletedFileRetentionDuration"] == "interval 550 days"
+        assert properties["audi.formatVersion"] == "2"
 
 
 def test_consolidated_tables_are_written_by_one_merge(loaded):
@@ -49,6 +65,52 @@ def test_a_merge_updates_only_the_rows_that_differ(spark, copy):
     lake.merge(table, table.conform(changed.join(cities, "dealer_id")))
     metrics = next(delta_table(copy / "lake", table.name).history())["operationMetrics"]
     assert [int(metrics[f"numTargetRows{kind}"]) for kind in ("Inserted", "Updated", "Deleted")] == [0, 1, 1]
+
+
+def test_a_table_gains_and_loses_columns_and_keeps_its_rows_and_versions(spark, place):
+    code, day = Field("code", "string", "A code."), Field("day", "date", "A day.")
+    old = replace(log_table("ops.example", "An example.", [code, Field("gone", "int", "?"), day]), partition_by="day")
+    new = replace(old, fields=(Field("added", "array<string>", "New."), code, day))
+    lake, folder = place
+    lake.define(old)
+    lake.replace(old, spark.sql("SELECT DATE '2026-03-01' AS day, 7 AS gone, 'A' AS code"))
+
+    lake.define(new)
+    lake.define(new)
+    lake.replace(
+        new, spark.sql("SELECT 'B' AS code, DATE '2026-03-02' AS day, array('x') AS added"), "day > '2026-03-01'"
+    )
+
+    stored = delta_table(folder, new.name)
+    assert (stored.version(), stored.metadata().partition_columns) == (3, ["day"])
+    assert stored.metadata().configuration.items() >= PROPERTIES.items()
+    assert [(f.name, f.metadata["comment"]) for f in stored.schema().fields] == [
+        (f.name, f.description) for f in new.fields
+    ]
+    assert sorted((row["code"], row["added"]) for row in rows_of(folder, new.name)) == [("A", None), ("B", ["x"])]
+    assert records(lake.read(new, 1)) == [{"code": "A", "gone": 7, "day": date(2026, 3, 1)}]
+
+
+def test_a_derived_history_gets_its_new_columns_empty(spark, place):
+    new = replace(registry.tables()["transformed.catalog_features"], name="ops.history")
+    old, (lake, folder) = replace(new, fields=new.fields[:2], description="Once."), place
+    lake.define(old)
+    lake.replace(old, spark.sql("SELECT DATE '2026-03-01' AS snapshot_date, 'a.json' AS file_name"))
+    lake.define(new)
+    stored = delta_table(folder, new.name)
+    assert ([field.name for field in stored.schema().fields], rows_of(folder, new.name)) == (new.columns, [])
+    assert (stored.metadata().description, stored.metadata().partition_columns) == (new.description, ["snapshot_date"])
+    assert records(lake.read(new, 1).select("file_name")) == [{"file_name": "a.json"}]
+
+
+def test_columns_are_written_by_name(spark, place):
+    table = log_table("ops.names", "An example.", [Field("first", "string", "One."), Field("second", "string", "Two.")])
+    lake, folder = place
+    lake.define(table)
+    lake.replace(table, spark.sql("SELECT '2' AS second, '1' AS first"))
+    lake.renew(table)
+    assert rows_of(folder, table.name) == [{"first": "1", "second": "2"}]
+    assert lake.version(table) == 2
 
 
 def test_a_lake_of_a_later_format_is_refused(spark, copy):

@@ -9,7 +9,7 @@ from typing import Any, Self
 from pyspark.sql import DataFrame
 
 from audi.days import past_day
-from audi.delta import RETENTION_DAYS, Lake
+from audi.delta import AUDIT_DAYS, ExpiredError, Lake
 from audi.errors import AudiError
 from audi.frames import frame
 from audi.ops.ledger import RUNS, Ledger, Run
@@ -35,9 +35,9 @@ class Publish:
             raise AudiError(f"{ledger.lake.place}: no run has published yet; see `audi status`")
         found = _numbered(ledger, run) if run is not None else _dated(ledger, day) if day else ledger.last_publish
         replaced_at = next((later.started_at for later in ledger.publishes if later.run_id > found.run_id), None)
-        if replaced_at and replaced_at < datetime.now(UTC) - timedelta(days=RETENTION_DAYS):
+        if replaced_at and replaced_at < datetime.now(UTC) - timedelta(days=AUDIT_DAYS):
             raise AudiError(
-                f"run {found.run_id} is past the {RETENTION_DAYS} days that Delta keeps; {_recompute(found.as_of)}"
+                f"run {found.run_id} is past the {AUDIT_DAYS} days that are kept; {_recompute(found.as_of)}"
             )
         return cls(ledger, found)
 
@@ -62,7 +62,11 @@ class Publish:
         table = find_table(name)
         if table.name not in self.run.versions:
             raise AudiError(f"run {self.run.run_id} had no table {table.name}; {_recompute(self.run.as_of)}")
-        return self.lake.read(table, self.run.versions[table.name])
+        try:
+            return self.lake.read_version(table, self.run.versions[table.name])
+        except ExpiredError:
+            gone = f"Delta no longer keeps {table.name} as run {self.run.run_id} published it"
+            raise AudiError(f"{gone}; {_recompute(self.run.as_of)}") from None
 
     def read_as_declared(self, name: str) -> DataFrame:
         """In today's columns. A column that the run did not have is null, and a table that it did not have is empty."""

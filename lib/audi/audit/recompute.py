@@ -10,8 +10,11 @@ from audi.audit.publish import Publish
 from audi.days import past_day
 from audi.delta import Lake
 from audi.errors import AudiError
+from audi.feeds import as_of_day
+from audi.frames import records
 from audi.pipeline.deriving import Derived
 from audi.pipeline.recipe import Recipe
+from audi.pipeline.revisions import table_hashes
 from audi.table import DAY
 
 
@@ -21,10 +24,12 @@ def recompute(lake: Lake, name: str, as_of: date | str) -> DataFrame:
     latest = Publish.find(lake)
     if day > latest.run.as_of:
         raise AudiError(f"{day} is after the last publish, which is {latest}")
-    loaded = latest.read("ops.feed_days").where(F.col(DAY) <= day)
-    last_snapshot: date | None = loaded.agg(F.max(DAY)).collect()[0][0]  # a run is as of this, not of the calendar
-    if last_snapshot is None:
+    if latest.run.table_hashes != table_hashes(latest.recipe.settings):
+        raise AudiError(f"{lake.place}: its tables are of an earlier revision; `audi run` rebuilds them")
+    loaded = records(latest.read("ops.feed_days").where(F.col(DAY) <= day).select("feed", DAY))
+    if not loaded:
         raise AudiError(f"{lake.place}: holds no snapshot up to {day}")
+    last_snapshot = as_of_day((row["feed"], row[DAY]) for row in loaded)  # a run is as of this, not of the calendar
     covering = min((run for run in reversed(latest.ledger.publishes) if run.as_of >= day), key=lambda run: run.as_of)
     recipe = Recipe.of_run(covering)
     history = {name: latest.read(name).where(F.col(DAY) <= day) for name in _day_tables(table.name)}

@@ -135,7 +135,7 @@ def _feeds(publish: Publish) -> Iterator[Finding]:
             continue
         behind = (publish.run.as_of - row[DAY]).days
         state, readable = "stale" if row["is_stale"] else "fresh", row["records"] - row["rejected"]
-        detail = f"days behind the publish: {behind}" if behind else None
+        detail = f"days behind the publish: {behind}" if behind > 0 else None
         yield Finding("feeds", feed, state, not row["is_stale"], row[DAY], readable, detail)
 
 

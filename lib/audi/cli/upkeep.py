@@ -56,17 +56,17 @@ def maintain(
 ) -> None:
     """Compact scattered tables, and delete the files that no audit can still need."""
     from audi.audit import maintenance
-    from audi.delta import RETENTION_DAYS
+    from audi.delta import AUDIT_DAYS
     from audi.session import lake_of
 
     settings = options.settings_from(conf, lake=lake, catalog=catalog, engine=engine)
     with progress_of(len(maintenance.tables_named(tables or []))) as progress:
         done = maintenance.maintain(lake_of(settings), tables or [], progress)
     if as_json:
-        return print_json({"retention_days": RETENTION_DAYS, "tables": list(map(asdict, done))})
+        return print_json({"retention_days": AUDIT_DAYS, "tables": list(map(asdict, done))})
     if compacted := [asdict(table) for table in done if table.files_after != table.files_before]:
         print_rows(compacted)
     console().print(
         f"Tables vacuumed: {len(done)}. Compacted: {len(compacted)}. "
-        f"The publishes of the last {RETENTION_DAYS} days can still be read."
+        f"The publishes of the last {AUDIT_DAYS} days can still be read."
     )

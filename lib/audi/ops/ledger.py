@@ -8,6 +8,7 @@ from functools import cached_property
 from audi.columns import Field
 from audi.delta import FORMAT_VERSION, Lake
 from audi.errors import AudiError
+from audi.feeds import as_of_day
 from audi.frames import frame, records
 from audi.table import Table, log_table
 
@@ -17,24 +18,23 @@ RUNS = log_table(
     [
         "run_id",
         Field("outcome", "string", "running, failed, interrupted, published, or unchanged when nothing was new."),
-        Field("as_of", "date", "The latest snapshot day that the lake held."),
+        Field("as_of", "date", "The latest day that the lake held of an inventory feed; with none, of any feed."),
         Field("started_at", "timestamp", "When the first job began."),
         Field("finished_at", "timestamp", "When the run published or failed."),
-        Field("due_jobs", "array<string>", "The jobs that had work: all, the last alone for new rules, or none."),
+        Field("due_jobs", "array<string>", "The jobs that had work."),
         Field("done_jobs", "array<string>", "The jobs that are known to have ended well."),
         Field("failed_job", "string", "The job that failed."),
         Field("error", "string", "Why it failed."),
         Field("command", "string", "The command that runs it again."),
         Field("product_version", "string", "The version of audi-lakehouse."),
         Field("format_version", "int", "The version of the layout of the lake."),
-        Field(
-            "settings_hash", "string", "Hash of the product version, its tables and the settings that decide values."
-        ),
-        Field("parsing_hash", "string", "The same for those that decide parsing. A change parses every day again."),
+        Field("settings_hash", "string", "Hash of the settings that decide values."),
         Field("rules_hash", "string", "Hash of the synthetic-candidate rules."),
         Field("settings", "string", "The settings that decide values, as JSON."),
         Field("rules", "string", "The rules, as JSON."),
         Field("versions", "map<string, bigint>", "The Delta version of each table when the run published."),
+        Field("table_hashes", "map<string, string>", "For each table, a hash of its revision, settings and inputs."),
+        Field("rebuilt_tables", "array<string>", "The tables that a changed revision, setting or rule reached."),
         Field("row_counts", "map<string, bigint>", "The rows of each published table."),
     ],
 )
@@ -62,7 +62,6 @@ class Run:
     command: str
     product_version: str
     settings_hash: str
-    parsing_hash: str
     rules_hash: str
     settings: str
     rules: str
@@ -73,6 +72,8 @@ class Run:
     error: str | None = None
     format_version: int = FORMAT_VERSION
     versions: dict[str, int] = field(default_factory=dict)
+    table_hashes: dict[str, str] = field(default_factory=dict)
+    rebuilt_tables: list[str] = field(default_factory=list)
     row_counts: dict[str, int] = field(default_factory=dict)
 
     @property
@@ -100,7 +101,8 @@ class Ledger:
         rows = records(lake.read(RUNS)) if lake.exists(RUNS) else []
         if any(row["format_version"] > FORMAT_VERSION for row in rows):
             raise AudiError(f"{lake.place}: a later version of audi-lakehouse wrote this lake; upgrade to open it")
-        self.runs = sorted((Run(**row) for row in rows), key=lambda run: run.run_id)
+        known = ({name: row[name] for name in RUNS.columns if row.get(name) is not None} for row in rows)
+        self.runs = sorted((Run(**row) for row in known), key=lambda run: run.run_id)
 
     @cached_property
     def loads(self) -> dict[tuple[str, date], Load]:
@@ -118,6 +120,10 @@ class Ledger:
     @property
     def held(self) -> list[Load]:
         return [load for load in self.loads.values() if not load.is_withdrawn]
+
+    @property
+    def as_of(self) -> date:
+        return as_of_day((load.feed, load.snapshot_date) for load in self.held)
 
     def loads_since(self, run: Run | None) -> list[Load]:
         """What was loaded or withdrawn after a run. After the last publish, that is the pending work."""

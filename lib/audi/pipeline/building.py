@@ -40,6 +40,8 @@ class Builder:
 
     def build(self, job: str) -> None:
         tables = {name: table for name, table in registry.tables().items() if table.job == job}
+        if not self.ledger.loads_since(self.ledger.last_publish):
+            tables = {name: table for name, table in tables.items() if name in self.run.rebuilt_tables}
         steps = {name: partial(self._update, table) for name, table in tables.items()}
         needs = {name: set(table.inputs) & tables.keys() for name, table in tables.items()}
         if job == "outputs":
@@ -65,9 +67,13 @@ class Builder:
         self.results.append(checking.advise(registry.checks()[name], self._read, self._context))
 
     def _update(self, table: Table) -> None:
-        self.lake.ensure(table)
-        feeds = registry.feeds_of(table)
-        pending = [load for load in self.ledger.loads_since(self.ledger.last_publish) if load.feed in feeds]
+        is_rebuilt = table.name in self.run.rebuilt_tables
+        if is_rebuilt:
+            self.lake.define(table)
+        else:
+            self.lake.ensure(table)
+        since = None if is_rebuilt and table.inputs else self.ledger.last_publish
+        pending = [load for load in self.ledger.loads_since(since) if load.feed in registry.feeds_of(table)]
         if table.upkeep == "days":
             self._replace_days(table, pending)
         elif table.upkeep == "carried":
@@ -77,8 +83,8 @@ class Builder:
             self._publish(table, table(*map(self._read, table.inputs), **self._context, **reusable))
 
     def _reusable(self, table: Table) -> dict[str, Any]:
-        base = planning.base_run(self.ledger, INVENTORY_FEEDS)
-        if base is None or base.settings_hash != self.run.settings_hash or base.as_of > self.run.as_of:
+        base = planning.base_run(self.ledger, table.name, INVENTORY_FEEDS)
+        if base is None or base.as_of > self.run.as_of:
             return {}
         return {"earlier": self.lake.read(table, base.versions[table.name]), "since": base.as_of}
 
@@ -96,7 +102,7 @@ class Builder:
         if not pending:
             return
         feeds = registry.feeds_of(table)
-        base = planning.base_run(self.ledger, feeds)
+        base = planning.base_run(self.ledger, table.name, feeds)
         through, version = (base.as_of, base.versions[table.name]) if base else (None, None)
         later = [load for load in self.ledger.held if load.feed in feeds and load.snapshot_date > (through or date.min)]
         for days in planning.batches(later, self.recipe.settings.batch_megabytes) or [[]]:

@@ -4,6 +4,7 @@ from typing import Any
 
 from audi import registry
 from audi.errors import AudiError
+from audi.feeds import as_of_day
 from audi.frames import records
 from audi.landing import LandedDay
 from audi.ops.ledger import Ledger
@@ -37,7 +38,8 @@ def _could_clash(file: RuleFile) -> bool:
 
 
 def _landed_models(ledger: Ledger, recipe: Recipe, landed: list[LandedDay]) -> list[dict[str, Any]]:
-    spark, context = ledger.lake.spark, {"as_of": max(files.day for files in landed), "settings": recipe.settings}
+    as_of = as_of_day((files.feed, files.day) for files in landed)
+    spark, context = ledger.lake.spark, {"as_of": as_of, "settings": recipe.settings}
     raw = {
         f"raw.{feed}": registry.tables()[f"raw.{feed}"](
             listing(spark, [f for f in landed if f.feed == feed]), **context

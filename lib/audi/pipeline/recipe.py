@@ -1,6 +1,5 @@
-"""All that decides a run's values beside the data: the product's version, the settings and the rules."""
+"""All that decides a run's values beside the data: the settings and the rules."""
 
-import hashlib
 import json
 import shlex
 from collections.abc import Iterator
@@ -10,8 +9,8 @@ from typing import Any, Self
 
 from pydantic import TypeAdapter
 
-from audi import registry
 from audi.ops.ledger import Run
+from audi.pipeline.revisions import short_hash, table_hashes
 from audi.settings import Settings
 from audi.synthetic.authoring import RuleFile
 
@@ -30,22 +29,21 @@ class Recipe:
     def of_run(cls, run: Run, places: Settings | None = None) -> Self:
         """What a recorded run worked with."""
         where = {name: getattr(places or Settings(), name) for name in NOT_DECIDING}
-        return cls(Settings.model_validate(json.loads(run.settings) | where), RULES.validate_json(run.rules))
+        recorded = _still_known(json.loads(run.settings), _deciding(Settings()))
+        return cls(Settings.model_validate(recorded | where), RULES.validate_json(run.rules))
 
     def settings_record(self) -> dict[str, Any]:
-        deciding, product = _deciding(self.settings), version("audi-lakehouse")
-        tables = registry.tables()  # a new one is work, and if it keeps history, work on every stored day
-        historic = sorted(name for name, table in tables.items() if table.upkeep in ("days", "carried"))
+        deciding = _deciding(self.settings)
         return {
-            "product_version": product,
+            "product_version": version("audi-lakehouse"),
             "settings": json.dumps(deciding),
-            "settings_hash": _hash([product, deciding, sorted(tables)]),
-            "parsing_hash": _hash([product, deciding["feeds"], deciding["max_file_megabytes"], historic]),
+            "settings_hash": short_hash(deciding),
+            "table_hashes": table_hashes(self.settings),
         }
 
     def rules_record(self) -> dict[str, Any]:
         rules = RULES.dump_json(self.rules, by_alias=True).decode()
-        return {"rules": rules, "rules_hash": _hash(rules)}
+        return {"rules": rules, "rules_hash": short_hash(rules)}
 
     def command(self, *words: object) -> str:
         """An `audi` command line with these settings spelled out."""
@@ -65,13 +63,16 @@ def _deciding(settings: Settings) -> dict[str, Any]:
     return values | {"feeds": {name: {"fields": feed.fields} for name, feed in settings.feeds.items()}}
 
 
+def _still_known(recorded: dict[str, Any], defaults: dict[str, Any]) -> dict[str, Any]:
+    """A setting that is since gone is left out, and one that is newer than the record has its default."""
+    values = {name: recorded.get(name, default) for name, default in defaults.items()}
+    nested = {name: _still_known(values[name], inner) for name, inner in defaults.items() if isinstance(inner, dict)}
+    return values | nested
+
+
 def _differences(values: dict[str, Any], defaults: dict[str, Any], prefix: str = "") -> Iterator[str]:
     for name, value in values.items():
         if isinstance(value, dict):
             yield from _differences(value, defaults[name], f"{prefix}{name}.")
         elif value != defaults[name]:
             yield f"{prefix}{name}={','.join(value) if isinstance(value, list) else value}"
-
-
-def _hash(value: object) -> str:
-    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:16]

@@ -1,5 +1,6 @@
 """A run: open it in the ledger, do its jobs, and publish by writing the ledger last."""
 
+import logging
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -14,19 +15,23 @@ from audi.delta import Lake, on_days
 from audi.errors import AudiError, nearest
 from audi.feeds import FEED_NAMES
 from audi.frames import records
-from audi.landing import LandedDay, landed_days
+from audi.landing import LARGE_FILE, LandedDay, landed_days
 from audi.ops.ledger import RUNS, Ledger, Run
 from audi.ops.records import quarantine
 from audi.pipeline import checking
 from audi.pipeline.building import Builder, Progress
-from audi.pipeline.planning import plan_loads
+from audi.pipeline.migrations import migrate
+from audi.pipeline.planning import plan_loads, quiet_tables
 from audi.pipeline.preflight import try_rules
 from audi.pipeline.recipe import Recipe
+from audi.pipeline.revisions import outdated_tables, reached_by_rules, table_hashes
 from audi.settings import Settings
 from audi.synthetic.authoring import read_rules
 from audi.table import DAY, JOBS
 
 ERROR_LENGTH = 1000
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -68,6 +73,7 @@ def run(
         if landed is None:
             current = _continued(ledger, recipe, jobs[0])
         else:
+            migrate(ledger, settings)
             command = recipe.command("run", *(["--from", first, "--to", last] if first else ["--date", last]))
             current, to_read = _opened(ledger, recipe, command, landed, first, last)
         return _execute(Builder(lake, ledger, current, recipe, to_read, accept_row_loss, progress), jobs)
@@ -92,6 +98,7 @@ def withdraw(
         ledger = Ledger(lake)
         if (feed, day) not in ledger.loads:
             raise AudiError(f"{lake.place}: {feed} was never loaded for {day}")
+        migrate(ledger, settings)
         load = ledger.loads[feed, day]
         load.is_withdrawn, load.run_id = True, _next_id(ledger)
         if not ledger.held:
@@ -101,14 +108,26 @@ def withdraw(
             "withdraw", feed, day
         )
         current, _ = _opened(ledger, recipe, command, [], None, day)
+        ledger.save_loads()
         return _execute(Builder(lake, ledger, current, recipe, [], accept_row_loss, progress), JOBS)
 
 
 def _landed(lake: Lake, settings: Settings, last: date) -> list[LandedDay]:
+    """A new lake needs something landed. One that has tables to rebuild does not even need the folder."""
+    is_new = not lake.exists(RUNS)
+    has_folder = settings.landing is not None and settings.landing.exists()
+    if not is_new and not has_folder and outdated_tables(Ledger(lake), table_hashes(settings)):
+        log.warning("there is no landing folder; only what the lake holds is used")
+        return []
     if settings.landing is None:
         raise AudiError("name the landing folder: --landing DIR, or the setting of that name")
     landed = landed_days(settings.landing)
-    if (earliest := min(files.day for files in landed)) > last and not lake.exists(RUNS):
+    if not landed:
+        nothing = f"{settings.landing}: nothing has landed; expected files like onegraph_inventory/2026-10-01/*.jsonl"
+        if is_new:
+            raise AudiError(nothing)
+        log.warning("%s", nothing)
+    elif is_new and (earliest := min(files.day for files in landed)) > last:
         raise AudiError(f"{settings.landing}: nothing has landed up to {last}; the first day is {earliest}")
     return landed
 
@@ -122,16 +141,19 @@ def _opened(
 ) -> tuple[Run, list[LandedDay]]:
     record, run_id, published = recipe.settings_record(), _next_id(ledger), ledger.last_publish
     before = {key: replace(load) for key, load in ledger.loads.items()}
-    reparse = published is not None and published.parsing_hash != record["parsing_hash"]
-    to_read = plan_loads(ledger, landed, run_id, first=first, last=last, reparse=reparse)
+    to_read = plan_loads(ledger, landed, run_id, first=first, last=last, again=_days_that_now_fit(ledger, recipe))
     if not ledger.held:
         raise AudiError(f"{recipe.settings.landing}: nothing has landed up to {last}")
-    is_clean = published is not None and ledger.runs[-1].is_finished and not ledger.loads_since(published)
+    outdated = outdated_tables(ledger, record["table_hashes"])
+    due = {registry.tables()[name].job for name in outdated} | set(JOBS if ledger.loads_since(published) else ())
+    if due or published is None or published.settings_hash != record["settings_hash"]:
+        due.add(JOBS[-1])  # it runs the checks, and publishes
     current = Run(
         run_id=run_id,
-        as_of=max(load.snapshot_date for load in ledger.held),
+        as_of=ledger.as_of,
         started_at=datetime.now(UTC),
-        due_jobs=[] if is_clean and published and published.settings_hash == record["settings_hash"] else [*JOBS],
+        due_jobs=[job for job in JOBS if job in due],
+        rebuilt_tables=sorted(outdated),
         command=command,
         row_counts=dict(published.row_counts) if published else {},
         **record,
@@ -148,14 +170,27 @@ def _opened(
     return current, to_read
 
 
+def _days_that_now_fit(ledger: Ledger, recipe: Recipe) -> set[tuple[str, date]]:
+    """Raw holds no text of a file that was too large. So a higher limit is the one change that needs the files."""
+    published = ledger.last_publish
+    if published is None or recipe.settings.max_file_megabytes <= Recipe.of_run(published).settings.max_file_megabytes:
+        return set()
+    rejects = ledger.lake.read(quarantine, published.versions[quarantine.name])
+    too_large = rejects.where(F.col("reason").startswith(LARGE_FILE))
+    return {(row["feed"], row[DAY]) for row in records(too_large.select("feed", DAY))}
+
+
 def _continued(ledger: Ledger, recipe: Recipe, job: str) -> Run:
     """The run that an earlier job left open. With none, a later job may open one that has nothing to load."""
     earlier_jobs = list(JOBS[: JOBS.index(job)])
     if not ledger.runs:
         raise AudiError(f"{ledger.lake.place}: no run has begun here; start with the {JOBS[0]} job")
     current = ledger.runs[-1]
-    if current.settings_hash != recipe.settings_record()["settings_hash"]:
-        raise AudiError(f"the settings differ from those of run {current.run_id}; start again with the {JOBS[0]} job")
+    record, restart = recipe.settings_record(), f"start again with the {JOBS[0]} job"
+    if current.settings_hash != record["settings_hash"]:
+        raise AudiError(f"the settings differ from those of run {current.run_id}; {restart}")
+    if current.table_hashes != record["table_hashes"]:
+        raise AudiError(f"the tables were revised since run {current.run_id} began; {restart}")
     if current.is_finished:
         current, _ = _opened(ledger, recipe, recipe.command("run", "--job", job), [], None, current.as_of)
     elif missing := [earlier for earlier in earlier_jobs if earlier not in current.done_jobs]:
@@ -179,15 +214,25 @@ def _execute(builder: Builder, jobs: Sequence[str]) -> Report:
         current.done_jobs.append(job)
     checking.save_results(lake, current.run_id, builder.results)
     if JOBS[-1] in jobs:
+        if current.due_jobs:
+            current.versions = _versions(ledger)
         current.finished_at = datetime.now(UTC)
         current.outcome = "published" if current.due_jobs else "unchanged"
-        if current.due_jobs:
-            current.versions = {name: lake.version(table) for name, table in registry.tables().items()}
     ledger.save_runs()
     is_unchanged = current.outcome == "unchanged"
     checks = checking.results_of(lake, previous.run_id) if previous and is_unchanged else builder.results
     quarantined = _quarantined(builder) if "transformed" in set(jobs) & set(current.due_jobs) else []
     return Report(current, previous, builder.to_read, builder.seconds, checks, quarantined)
+
+
+def _versions(ledger: Ledger) -> dict[str, int]:
+    """Each table's version to publish. One that is getting old is renewed first, so that it outlasts the publish."""
+    lake, tables = ledger.lake, registry.tables()
+    versions = {name: lake.version(table) for name, table in tables.items()}
+    for name in quiet_tables(ledger, versions):
+        lake.renew(tables[name])
+        versions[name] = lake.version(tables[name])
+    return versions
 
 
 def _quarantined(builder: Builder) -> list[dict[str, Any]]:
@@ -203,8 +248,9 @@ def _take_rules(builder: Builder) -> None:
     """Only the last job reads the rules, so new rules alone are work for it alone."""
     current, published = builder.run, builder.ledger.last_publish
     vars(current).update(builder.recipe.rules_record())
-    if not current.due_jobs and published and published.rules_hash != current.rules_hash:
-        current.due_jobs = [JOBS[-1]]
+    if published and published.rules_hash != current.rules_hash:
+        current.due_jobs = current.due_jobs or [JOBS[-1]]
+        current.rebuilt_tables = sorted({*current.rebuilt_tables, *reached_by_rules()})
         builder.ledger.save_runs()
 
 

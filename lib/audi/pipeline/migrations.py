@@ -1,0 +1,75 @@
+"""Brings a lake of an earlier format up to this one, in place.
+
+Only what no transform can rebuild is migrated here: the ledger, raw, and table properties. Each step can be repeated,
+and the lake counts as migrated once the ledger holds a run of this format. So a kill loses nothing.
+"""
+
+import logging
+import shlex
+from datetime import date
+
+from pyspark.sql import functions as F
+
+from audi import registry
+from audi.delta import FORMAT_VERSION, on_days
+from audi.frames import frame, records
+from audi.landing import EMPTY_FILE
+from audi.ops.ledger import LOADS, RUNS, Ledger
+from audi.pipeline.building import in_parallel
+from audi.pipeline.checking import RESULTS
+from audi.pipeline.planning import batches
+from audi.settings import Settings
+from audi.table import DAY, Table
+
+UNNAMED_FILE = "~unnamed"  # it sorts last, so it splits no search
+FORMAT_1_VERDICTS = "^(broken JSON|not a JSON object|nested deeper)"
+
+log = logging.getLogger(__name__)
+
+
+def migrate(ledger: Ledger, settings: Settings) -> None:
+    if not ledger.runs or ledger.runs[-1].format_version == FORMAT_VERSION:
+        return
+    lake, logs = ledger.lake, (RUNS, LOADS, RESULTS)
+    log.info("upgrading %s to format %s; every table is rebuilt from raw, once", lake.place, FORMAT_VERSION)
+    stored = {table.name: table for table in (*registry.tables().values(), *logs) if lake.exists(table)}
+    in_parallel(dict.fromkeys(stored, ()), lambda name: lake.renew(stored[name]))
+    _record_withdrawals(ledger)
+    for raw in (table for name, table in stored.items() if name.startswith("raw.")):
+        _migrate_raw(ledger, raw, settings)
+    for table in logs:
+        lake.define(table)
+
+
+def _record_withdrawals(ledger: Ledger) -> None:
+    """Format 1 took a withdrawn day out of raw, and noted that only in the run's command."""
+    for run in ledger.publishes:
+        match shlex.split(run.command):
+            case ["audi", "withdraw", feed, day, *_]:
+                load = ledger.loads[feed, date.fromisoformat(day)]
+                if load.run_id < run.run_id:
+                    load.is_withdrawn, load.run_id = True, run.run_id
+                    ledger.save_loads()
+
+
+def _migrate_raw(ledger: Ledger, raw: Table, settings: Settings) -> None:
+    """Format 1 judged each text as it stored it, and stored no row for an empty file. The texts stay as they are."""
+    lake, is_judged = ledger.lake, F.col("reject_reason").rlike(FORMAT_1_VERDICTS)
+    loads = [load for load in ledger.held if raw.name == f"raw.{load.feed}"]
+    days = (
+        lake.read(raw).groupBy(DAY).agg(F.count_distinct("file_name").alias("files"), F.max(is_judged).alias("judged"))
+    )
+    stored = {row[DAY]: row for row in records(days)}
+
+    # The ledger counted the day's files, so the empty ones are known by number, though not by name.
+    published = ledger.last_publish.run_id if ledger.last_publish else 0
+    empty_files = [
+        {DAY: load.snapshot_date, "file_name": f"{UNNAMED_FILE} {at}", "line_number": 1, "reject_reason": EMPTY_FILE}
+        for load in loads
+        if load.run_id <= published
+        for at in range(stored.get(load.snapshot_date, {"files": 0})["files"], load.files)
+    ]
+    changing = {day for day, row in stored.items() if row["judged"]} | {row[DAY] for row in empty_files}
+    for some in batches((load for load in loads if load.snapshot_date in changing), settings.batch_megabytes):
+        rows = lake.read(raw).unionByName(frame(lake.spark, raw.ddl, empty_files)).where(on_days(some))
+        lake.replace(raw, rows.withColumn("reject_reason", F.when(~is_judged, F.col("reject_reason"))), on_days(some))

@@ -1,0 +1,48 @@
+"""The troubles that Sail goes through one by one, in three whole runs on real Spark."""
+
+import shutil
+
+import pytest
+
+import audi
+import support
+from audi.delta import Lake
+from audi.frames import records
+from audi.pipeline import running
+from audi.simulator import Market
+from support import assert_same_tables, rows_of
+
+pytestmark = [pytest.mark.spark_only, pytest.mark.whole_runs_on_spark]
+
+INVENTORY = "consolidated.inventory"
+OTHER_PATH = "feeds.onegraph_inventory.fields.cars.commission_number=stockCar.vin"
+
+
+def by_id(rows):
+    return sorted(rows, key=lambda row: row["inventory_id"])
+
+
+def test_a_crash_a_reparse_and_a_withdrawal_give_a_fresh_load_and_leave_the_first_publish(spark, tmp_path, monkeypatch):
+    market, landing, folder = Market(dealers=2, days=5, seed=5), tmp_path / "landing", tmp_path / "un lac à part"
+    market.land(landing)
+    on_sail = ["run", "--landing", landing, "--engine", "sail"]
+    support.audi(*on_sail, "--lake", folder, "--date", market.days[-2])
+    first_publish = by_id(rows_of(folder, INVENTORY))
+
+    paths = {"onegraph_inventory": {"fields": {"cars": {"commission_number": "stockCar.vin"}}}}
+    lake = audi.open_lake(folder, landing=landing, feeds=paths)
+    with monkeypatch.context() as patch:
+        patch.setattr(Lake, "merge", lambda *_: 1 / 0)
+        with pytest.raises(ZeroDivisionError):
+            lake.run()
+    lake.run()
+    running.withdraw(lake.lake, lake.settings, "onegraph_inventory", market.days[1])
+
+    shutil.rmtree(landing / "onegraph_inventory" / str(market.days[1]))
+    support.audi(*on_sail, "--lake", tmp_path / "fresh", "--set", OTHER_PATH)
+    assert_same_tables(folder, tmp_path / "fresh")
+
+    assert by_id(records(lake.read(INVENTORY, run=1))) == first_publish != by_id(rows_of(folder, INVENTORY))
+    vin = next(row["vin"] for row in first_publish if row["commission_number"])
+    assert records(lake.diff(1, 4, table=INVENTORY).where(f"column_name = 'commission_number' AND after = '{vin}'"))
+    assert records(lake.explain(vin).where(f"item = 'commission_number' AND value = '{vin}'"))

@@ -1,0 +1,202 @@
+"""A lake that the last program of format 1 wrote, upgraded with its landed days gone. See `make test-upgrade`."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+import threading
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+
+import support
+from audi import cli, registry
+from audi.delta import PROPERTIES, Lake
+from audi.errors import AudiError
+from audi.ops.ledger import Ledger
+from audi.simulator import Market
+from support import assert_same_tables, contents, delta_table, rows_of
+
+RULES = support.ROOT / "rules"
+MARKET = Market(dealers=3, days=20, seed=13)
+WITHDRAWN = ("accessaudi_inventory", MARKET.days[-5])
+
+
+def old_audi(lake, *words, check=True):
+    program = Path(os.environ["AUDI_FORMAT_1_PYTHON"]).with_name("audi")
+    done = subprocess.run(
+        [program, *map(str, words), "--lake", lake, "--engine", "sail"], capture_output=True, text=True
+    )
+    assert not (check and done.returncode), done.stderr[-3000:]
+    return done
+
+
+@pytest.fixture
+def audi(spark, monkeypatch, capsys):
+    """Today's command, in this process."""
+
+    def call(lake, *words):
+        monkeypatch.setattr(sys, "argv", ["audi", *map(str, words), "--lake", str(lake), "--engine", "sail"])
+        cli.app(standalone_mode=False)
+        return capsys.readouterr().out
+
+    return call
+
+
+@dataclass(frozen=True)
+class Old:
+    lake: Path
+    answers: dict  # what the old program said to each question
+    fresh: dict  # the tables that today's program makes of the same files
+
+
+@pytest.fixture(scope="module")
+def old(spark, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("format 1")
+    landing, lake = folder / "landing", folder / "lake"
+    MARKET.land(landing)
+    (landing / "pss_dealers" / str(MARKET.days[3]) / "cut.jsonl").write_text('{"data": {"dealersBy\n[1]\n')
+    (landing / "onegraph_inventory" / str(MARKET.days[4]) / "empty.jsonl").touch()
+    flags = ["run", "--landing", landing, "--rules", RULES]
+    old_audi(lake, *flags, "--date", MARKET.days[-12], "--set", "sold_grace_days=1")
+    old_audi(lake, *flags)
+    old_audi(lake, "withdraw", *WITHDRAWN)
+
+    vehicles = sorted(rows_of(lake, "consolidated.inventory", 1), key=lambda row: row["inventory_id"])
+    sold = next(row for row in vehicles if row["listing_state"] == "SOLD" and row["model_id"])
+    questions = [
+        *(("show", name, "--run", 1, "--limit", 100_000) for name in ("inventory", "features", "model_metrics")),
+        ("show", "candidates_output", "--run", 2, "--limit", 100_000),
+        ("diff", 1, 2),
+        *(("explain", key, "--run", run) for key, run in ((sold["vin"], 1), (sold["vin"], 3), (sold["model_id"], 2))),
+    ]
+    answers = {question: json.loads(old_audi(lake, *question, "--json").stdout) for question in questions}
+
+    shutil.rmtree(landing / WITHDRAWN[0] / str(WITHDRAWN[1]))
+    support.run(landing, folder / "fresh", rules=RULES)
+    shutil.rmtree(landing)
+    return Old(lake, answers, contents(folder / "fresh"))
+
+
+def upgrade(lake):
+    (empty := lake.parent / "landing").mkdir(exist_ok=True)
+    return support.run(empty, lake, rules=RULES)
+
+
+def copy_of(old, folder):
+    return shutil.copytree(old.lake, folder / "lake")
+
+
+@pytest.fixture(scope="module")
+def upgraded(old, tmp_path_factory):
+    lake = copy_of(old, tmp_path_factory.mktemp("upgraded"))
+    upgrade(lake)
+    return lake
+
+
+def assert_is_a_fresh_load(lake, old):
+    """Format 1 did not store the name of an empty file, so the tables that name files are held to their sizes."""
+    found = contents(lake)
+    naming = {name for name, rows in found.items() if any("~unnamed" in row for row in rows)}
+    assert {name.partition(".")[0] for name in naming} == {"raw", "transformed", "ops"}
+    for name in naming:
+        extra, missing = found[name] - old.fresh[name], old.fresh[name] - found[name]
+        assert [row for row in extra if "~unnamed" not in row] == [], name
+        assert extra.total() == missing.total()
+    assert_same_tables(lake, old.fresh, found.keys() - naming)
+
+
+def test_the_first_run_gives_the_tables_of_a_fresh_load_and_the_second_finds_nothing_new(upgraded, old):
+    assert_is_a_fresh_load(upgraded, old)
+    assert upgrade(upgraded).run.outcome == "unchanged"
+
+
+def test_every_table_has_todays_columns_and_properties(upgraded):
+    for name, table in registry.tables().items():
+        stored = delta_table(upgraded, name)
+        assert [field.name for field in stored.schema().fields] == table.columns
+        assert all(field.metadata["comment"] for field in stored.schema().fields)
+        assert stored.metadata().configuration.items() >= PROPERTIES.items()
+        assert stored.metadata().partition_columns == ([table.partition_by] if table.partition_by else [])
+
+
+def test_the_withdrawal_is_in_the_ledger(upgraded):
+    loads = rows_of(upgraded, "ops.loads")
+    assert [(load["feed"], load["snapshot_date"]) for load in loads if load["is_withdrawn"]] == [WITHDRAWN]
+
+
+@pytest.mark.parametrize("is_upgraded", [False, True], ids=["before", "after"])
+def test_the_old_publishes_read_as_they_did(old, upgraded, audi, tmp_path, is_upgraded):
+    lake = upgraded if is_upgraded else old.lake
+    for question, answer in old.answers.items():
+        assert json.loads(audi(lake, *question, "--json")) == answer, question
+    audi(lake, "report", "--run", 1, "--out", tmp_path / "report.html")
+    assert str(MARKET.days[-12]) in (tmp_path / "report.html").read_text()
+    assert json.loads(audi(lake, "status", "--json"))["findings"]
+    assert json.loads(audi(lake, "rules", "--rules", RULES, "--json"))[0]["cohorts"]
+
+
+def test_a_diff_across_the_upgrade_shows_the_new_column(upgraded, audi):
+    found = json.loads(audi(upgraded, "diff", 3, 4, "--json"))
+    assert "latest_sold_date" in {change["column_name"] for change in found["changes"]}
+    assert any(cause.startswith("product_version changed from 0.2.0") for cause in found["causes"])
+
+
+def test_a_publish_that_recorded_a_setting_that_is_since_gone_still_reads(old, upgraded, audi, tmp_path):
+    lake = shutil.copytree(upgraded, tmp_path / "lake")
+    ledger = Ledger(support.open_lake(lake))
+    for run in ledger.runs[:3]:
+        recorded = json.loads(run.settings) | {"long_gone": 1}
+        recorded["feeds"]["pss_dealers"]["fields"]["dealers"]["fax"] = "fax"
+        run.settings = json.dumps(recorded)
+    ledger.save_runs()
+    for question, answer in old.answers.items():
+        assert json.loads(audi(lake, *question, "--json")) == answer, question
+
+
+def test_recomputing_waits_for_the_upgrade(old, upgraded, audi):
+    question = ["show", "inventory", "--as-of", MARKET.days[-12], "--recompute", "--json"]
+    with pytest.raises(AudiError, match="earlier revision; `audi run` rebuilds them"):
+        audi(old.lake, *question)
+    assert json.loads(audi(upgraded, *question))["row_count"]
+
+
+def test_the_old_program_refuses_the_upgraded_lake(upgraded):
+    assert "a later version of audi-lakehouse wrote this lake" in old_audi(upgraded, "status", check=False).stderr
+
+
+def test_a_kill_after_any_kind_of_commit_is_put_right_by_the_next_run(old, audi, tmp_path, monkeypatch):
+    """The upgrade is watched, and the lake copied as a kill would leave it. One copy of each kind is run again."""
+    lake, kills, one_at_a_time = copy_of(old, tmp_path), {}, threading.RLock()
+    moments = {
+        ("renew", "ops.runs"),
+        ("replace", "raw.onegraph_inventory"),
+        ("define", "ops.runs"),
+        ("replace", "ops.runs"),
+        ("define", "transformed.onegraph_inventory"),
+        ("define", "enriched.spells"),
+        ("define", "consolidated.inventory"),
+    }
+
+    def then_copy(commit):
+        def committing(self, table, *arguments):
+            with one_at_a_time:
+                commit(self, table, *arguments)
+                if (moment := (commit.__name__, table.name)) in moments - kills.keys():
+                    kills[moment] = shutil.copytree(lake, tmp_path / f"kill {len(kills)}" / "lake")
+
+        return committing
+
+    with monkeypatch.context() as patch:
+        for name in ("renew", "define", "replace", "merge"):
+            patch.setattr(Lake, name, then_copy(getattr(Lake, name)))
+        upgrade(lake)
+
+    assert kills.keys() == moments
+    question, answer = next(iter(old.answers.items()))
+    for killed in kills.values():
+        assert json.loads(audi(killed, *question, "--json")) == answer
+        upgrade(killed)
+        assert_is_a_fresh_load(killed, old)
