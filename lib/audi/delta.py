@@ -21,9 +21,9 @@ from audi.table import DAY, Table
 FORMAT_VERSION = 2
 AUDIT_DAYS = 400  # how long a publish can be read again
 # Delta counts a version's age from its commit, and a quiet table's last commit is older than the publish that names it.
-# So a run renews a table that has been quiet this long, and Delta is asked to keep both spans, with room to spare.
-QUIET_DAYS = 100
-RETENTION_DAYS = AUDIT_DAYS + QUIET_DAYS + 50
+# So a run renews a table that has been quiet this long, and Delta keeps both spans and a long pause between runs.
+QUIET_DAYS = 30
+RETENTION_DAYS = AUDIT_DAYS + QUIET_DAYS + 120
 EXPIRED = (
     "DELTA_UNSUPPORTED_TIME_TRAVEL_BEYOND_DELETED_FILE_RETENTION_DURATION",
     "DELTA_VERSION_NOT_FOUND",

@@ -60,7 +60,8 @@ def _describe(table: Table) -> Iterator[str]:
     yield table.description
     if table.job:
         key = f" Key: {', '.join(f'`{column}`' for column in table.key)}." if table.key else ""
-        yield f"Job `{table.job}`; {UPKEEP[table.upkeep]}.{key}"
+        settings = f" Settings: {', '.join(f'`{name}`' for name in table.settings)}." if table.settings else ""
+        yield f"Revision {table.revision}. Job `{table.job}`; {UPKEEP[table.upkeep]}.{key}{settings}"
     yield _grid(["column", "type", "meaning"], ([f"`{f.name}`", f"`{f.type}`", f.description] for f in table.fields))
 
 

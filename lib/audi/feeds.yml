@@ -1,5 +1,5 @@
 # What each feed is asked, and where each value sits in its answer.
-# To correct an entry, repeat it under `feeds:` in your settings file. The next run parses the stored payloads again.
+# To correct an entry, repeat it under `feeds:` in your settings file. The next run decodes the stored payloads again.
 #
 # A path is dotted, and `[]` marks a list. A list named like a group of the same feed holds that group's fields.
 # `document` is the outermost group. Paths marked "unconfirmed" appear in no public client of the service.

@@ -1,9 +1,8 @@
 """A run: open it in the ledger, do its jobs, and publish by writing the ledger last."""
 
-import logging
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import UTC, date, datetime
 from typing import Any
 
@@ -15,23 +14,22 @@ from audi.delta import Lake, on_days
 from audi.errors import AudiError, nearest
 from audi.feeds import FEED_NAMES
 from audi.frames import records
-from audi.landing import LARGE_FILE, LandedDay, landed_days
+from audi.landing import LandedDay
 from audi.ops.ledger import RUNS, Ledger, Run
 from audi.ops.records import quarantine
 from audi.pipeline import checking
 from audi.pipeline.building import Builder, Progress
 from audi.pipeline.migrations import migrate
-from audi.pipeline.planning import plan_loads, quiet_tables
+from audi.pipeline.opening import continue_run, find_landed, next_run_id, open_run
+from audi.pipeline.planning import quiet_tables
 from audi.pipeline.preflight import try_rules
 from audi.pipeline.recipe import Recipe
-from audi.pipeline.revisions import outdated_tables, reached_by_rules, table_hashes
+from audi.pipeline.revisions import reached_by_rules
 from audi.settings import Settings
 from audi.synthetic.authoring import read_rules
 from audi.table import DAY, JOBS
 
 ERROR_LENGTH = 1000
-
-log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -63,7 +61,7 @@ def run(
     if first and first > last:
         raise AudiError(f"--from {first} is after --to {last}")
     recipe = Recipe(settings, read_rules(settings.rules))
-    landed = _landed(lake, settings, last) if jobs[0] == JOBS[0] else None
+    landed = find_landed(lake, settings, last) if jobs[0] == JOBS[0] else None
     if landed is None and not lake.exists(RUNS):
         raise AudiError(f"{lake.place}: no run has begun here; start with the {JOBS[0]} job")
     with lake.writing():
@@ -71,11 +69,11 @@ def run(
         try_rules(ledger, recipe, [files for files in landed or [] if files.day <= last])
         to_read: list[LandedDay] = []
         if landed is None:
-            current = _continued(ledger, recipe, jobs[0])
+            current = continue_run(ledger, recipe, jobs[0])
         else:
             migrate(ledger, settings)
             command = recipe.command("run", *(["--from", first, "--to", last] if first else ["--date", last]))
-            current, to_read = _opened(ledger, recipe, command, landed, first, last)
+            current, to_read = open_run(ledger, recipe, command, landed, first, last)
         return _execute(Builder(lake, ledger, current, recipe, to_read, accept_row_loss, progress), jobs)
 
 
@@ -100,104 +98,16 @@ def withdraw(
             raise AudiError(f"{lake.place}: {feed} was never loaded for {day}")
         migrate(ledger, settings)
         load = ledger.loads[feed, day]
-        load.is_withdrawn, load.run_id = True, _next_id(ledger)
+        load.is_withdrawn, load.run_id = True, next_run_id(ledger)
         if not ledger.held:
             raise AudiError(f"{lake.place}: {feed} on {day} is all that this lake holds")
         recipe = Recipe.of_run(ledger.last_publish or ledger.runs[-1], settings)
         command = Recipe(Settings(lake=settings.lake, catalog=settings.catalog, engine=settings.engine), ()).command(
             "withdraw", feed, day
         )
-        current, _ = _opened(ledger, recipe, command, [], None, day)
+        current, _ = open_run(ledger, recipe, command, [], None, day)
         ledger.save_loads()
         return _execute(Builder(lake, ledger, current, recipe, [], accept_row_loss, progress), JOBS)
-
-
-def _landed(lake: Lake, settings: Settings, last: date) -> list[LandedDay]:
-    """A new lake needs something landed. One that has tables to rebuild does not even need the folder."""
-    is_new = not lake.exists(RUNS)
-    has_folder = settings.landing is not None and settings.landing.exists()
-    if not is_new and not has_folder and outdated_tables(Ledger(lake), table_hashes(settings)):
-        log.warning("there is no landing folder; only what the lake holds is used")
-        return []
-    if settings.landing is None:
-        raise AudiError("name the landing folder: --landing DIR, or the setting of that name")
-    landed = landed_days(settings.landing)
-    if not landed:
-        nothing = f"{settings.landing}: nothing has landed; expected files like onegraph_inventory/2026-10-01/*.jsonl"
-        if is_new:
-            raise AudiError(nothing)
-        log.warning("%s", nothing)
-    elif is_new and (earliest := min(files.day for files in landed)) > last:
-        raise AudiError(f"{settings.landing}: nothing has landed up to {last}; the first day is {earliest}")
-    return landed
-
-
-def _next_id(ledger: Ledger) -> int:
-    return ledger.runs[-1].run_id + 1 if ledger.runs else 1
-
-
-def _opened(
-    ledger: Ledger, recipe: Recipe, command: str, landed: list[LandedDay], first: date | None, last: date
-) -> tuple[Run, list[LandedDay]]:
-    record, run_id, published = recipe.settings_record(), _next_id(ledger), ledger.last_publish
-    before = {key: replace(load) for key, load in ledger.loads.items()}
-    to_read = plan_loads(ledger, landed, run_id, first=first, last=last, again=_days_that_now_fit(ledger, recipe))
-    if not ledger.held:
-        raise AudiError(f"{recipe.settings.landing}: nothing has landed up to {last}")
-    outdated = outdated_tables(ledger, record["table_hashes"])
-    due = {registry.tables()[name].job for name in outdated} | set(JOBS if ledger.loads_since(published) else ())
-    if due or published is None or published.settings_hash != record["settings_hash"]:
-        due.add(JOBS[-1])  # it runs the checks, and publishes
-    current = Run(
-        run_id=run_id,
-        as_of=ledger.as_of,
-        started_at=datetime.now(UTC),
-        due_jobs=[job for job in JOBS if job in due],
-        rebuilt_tables=sorted(outdated),
-        command=command,
-        row_counts=dict(published.row_counts) if published else {},
-        **record,
-        **recipe.rules_record(),
-    )
-    for earlier in ledger.runs:
-        if earlier.outcome == "running":
-            earlier.outcome = "interrupted"
-    ledger.runs.append(current)
-    if current.due_jobs:
-        ledger.save_runs()
-    if ledger.loads != before:
-        ledger.save_loads()
-    return current, to_read
-
-
-def _days_that_now_fit(ledger: Ledger, recipe: Recipe) -> set[tuple[str, date]]:
-    """Raw holds no text of a file that was too large. So a higher limit is the one change that needs the files."""
-    published = ledger.last_publish
-    if published is None or recipe.settings.max_file_megabytes <= Recipe.of_run(published).settings.max_file_megabytes:
-        return set()
-    rejects = ledger.lake.read(quarantine, published.versions[quarantine.name])
-    too_large = rejects.where(F.col("reason").startswith(LARGE_FILE))
-    return {(row["feed"], row[DAY]) for row in records(too_large.select("feed", DAY))}
-
-
-def _continued(ledger: Ledger, recipe: Recipe, job: str) -> Run:
-    """The run that an earlier job left open. With none, a later job may open one that has nothing to load."""
-    earlier_jobs = list(JOBS[: JOBS.index(job)])
-    if not ledger.runs:
-        raise AudiError(f"{ledger.lake.place}: no run has begun here; start with the {JOBS[0]} job")
-    current = ledger.runs[-1]
-    record, restart = recipe.settings_record(), f"start again with the {JOBS[0]} job"
-    if current.settings_hash != record["settings_hash"]:
-        raise AudiError(f"the settings differ from those of run {current.run_id}; {restart}")
-    if current.table_hashes != record["table_hashes"]:
-        raise AudiError(f"the tables were revised since run {current.run_id} began; {restart}")
-    if current.is_finished:
-        current, _ = _opened(ledger, recipe, recipe.command("run", "--job", job), [], None, current.as_of)
-    elif missing := [earlier for earlier in earlier_jobs if earlier not in current.done_jobs]:
-        raise AudiError(f"run {current.run_id} has not done the {missing[0]} job, which comes before {job}")
-    current.outcome, current.done_jobs = "running", earlier_jobs
-    current.failed_job = current.error = current.finished_at = None
-    return current
 
 
 def _execute(builder: Builder, jobs: Sequence[str]) -> Report:
