@@ -155,9 +155,10 @@ def test_the_trim_is_the_first_token_stated_resolved_on_the_merged_line(tables):
 feeds.stock(1, car(vin(25), LOT, id=BASE, options="9VS PCV ZZZ"), car(vin(26), LOT, id=BASE, options="4ZD 6NQ PZZ"))
 
 
-def test_a_code_gives_its_own_row_and_its_rows_under_the_packages_that_the_car_has(tables):
+def test_a_code_gives_its_own_row_and_a_package_its_contents(tables):
     model_id = hashed("model", 2026, "LADDER", "")
-    expected = sorted(hashed("feature", model_id, *row) for row in [("9VS", ""), ("9VS", "PCV"), ("PCV", "")])
+    rows = [("9VS", ""), ("PCV", ""), ("9VS", "PCV"), ("4ZD", "PCV")]
+    expected = sorted(hashed("feature", model_id, *row) for row in rows)
     assert vehicle(tables, 25, "feature_ids") == expected
     assert vehicle(tables, 26, "feature_ids") == []  # it lacks PCV, and PZZ has no row of its own
 
