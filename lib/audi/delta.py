@@ -1,7 +1,7 @@
 """The one module that touches Delta: where a table lives, how it is written, and its versions."""
 
 import shutil
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from datetime import date
@@ -29,11 +29,14 @@ EXPIRED = (
     "DELTA_VERSION_NOT_FOUND",
     "DELTA_TRUNCATED_TRANSACTION_LOG",
 )
-PROPERTIES = {
-    "audi.formatVersion": str(FORMAT_VERSION),
-    # Delta refuses to travel past either of these, even where nothing was vacuumed.
+FORMAT = {"audi.formatVersion": str(FORMAT_VERSION)}
+RETENTION = {  # Delta refuses to travel past either of these, even where nothing was vacuumed
     "delta.deletedFileRetentionDuration": f"interval {RETENTION_DAYS} days",
     "delta.logRetentionDuration": f"interval {RETENTION_DAYS} days",
+}
+PROPERTIES = {
+    **FORMAT,
+    **RETENTION,
     # Each of these three would lock out other readers, and Databricks turns some on by default.
     "delta.enableDeletionVectors": "false",
     "delta.columnMapping.mode": "none",
@@ -121,10 +124,10 @@ class Lake:
             self._rewrite_as_declared(table, table.conform(table.with_missing_columns(stored)))
         self._drop_checkpoint_hint(table)
 
-    def renew(self, table: Table) -> None:
-        """Commit the table's properties afresh, which gives the same rows a new version."""
+    def renew(self, table: Table, properties: Mapping[str, str] = FORMAT) -> None:
+        """Commit some properties, changed or not, which gives the same rows a new version."""
         with self._name_of(table) as name:
-            self.spark.sql(f"ALTER TABLE {name} SET {_properties()}")
+            self.spark.sql(f"ALTER TABLE {name} SET {_properties(properties)}")
         self._drop_checkpoint_hint(table)
 
     def replace(self, table: Table, rows: DataFrame, where: str | None = None) -> None:
@@ -289,11 +292,11 @@ def _definition(table: Table) -> str:
 
 def _about(table: Table) -> str:
     partitions = f"PARTITIONED BY ({table.partition_by})" if table.partition_by else ""
-    return f"USING delta {partitions} COMMENT {_text(table.description)} {_properties()}"
+    return f"USING delta {partitions} COMMENT {_text(table.description)} {_properties(PROPERTIES)}"
 
 
-def _properties() -> str:
-    return f"TBLPROPERTIES ({', '.join(f'{_text(name)} = {_text(value)}' for name, value in PROPERTIES.items())})"
+def _properties(properties: Mapping[str, str]) -> str:
+    return f"TBLPROPERTIES ({', '.join(f'{_text(name)} = {_text(value)}' for name, value in properties.items())})"
 
 
 def _unique_name() -> str:

@@ -11,7 +11,7 @@ from datetime import date
 from pyspark.sql import functions as F
 
 from audi import registry
-from audi.delta import FORMAT_VERSION, on_days
+from audi.delta import FORMAT, FORMAT_VERSION, RETENTION, on_days
 from audi.frames import frame, records
 from audi.landing import EMPTY_FILE
 from audi.ops.ledger import LOADS, RUNS, Ledger
@@ -33,7 +33,7 @@ def migrate(ledger: Ledger, settings: Settings) -> None:
     lake, logs = ledger.lake, (RUNS, LOADS, RESULTS)
     log.info("upgrading %s to format %s; every table is rebuilt from raw, once", lake.place, FORMAT_VERSION)
     stored = {table.name: table for table in (*registry.tables().values(), *logs) if lake.exists(table)}
-    in_parallel(dict.fromkeys(stored, ()), lambda name: lake.renew(stored[name]))
+    in_parallel(dict.fromkeys(stored, ()), lambda name: lake.renew(stored[name], FORMAT | RETENTION))
     _record_withdrawals(ledger)
     for raw in (table for name, table in stored.items() if name.startswith("raw.")):
         _migrate_raw(ledger, raw, settings)
