@@ -38,7 +38,7 @@ def generate(plan: Plan, inventory: DataFrame, settings: Settings) -> DataFrame:
     # Dealers travel as one array per signature, so that no shuffle carries the feature ids once per dealer.
     signatures = (
         plan.for_each_code_set(plan.sources(inventory), vehicles, partial(_expand, plan.repricings), _EXPANDED)
-        .withColumn("vehicles", F.transform("vehicles", _repriced))
+        .withColumn("vehicles", F.transform("vehicles", lambda vehicle: _repriced(vehicle, settings)))
         .groupBy("model_id", "signature", "feature_ids")
         .agg(F.array_sort(F.flatten(F.collect_list("vehicles"))).alias("vehicles"))
     )
@@ -52,7 +52,7 @@ def generate(plan: Plan, inventory: DataFrame, settings: Settings) -> DataFrame:
             "feature_ids",
             "model_year",
             "base_model_id",
-            msrp_bucket(F.col("stocked.price"), settings).alias("msrp_bucket"),
+            "stocked.msrp_bucket",
             F.lit(True).alias("is_synthetic"),
         )
     )
@@ -71,12 +71,15 @@ def _expand(
         }
 
 
-def _repriced(vehicle: Column) -> Column:
-    price = vehicle["msrp"] + F.get("price_changes", vehicle["source_model"])
-    is_unpriced = vehicle["msrp"].isNull()
-    return F.struct(vehicle["dealer_id"].alias("dealer_id"), is_unpriced.alias("is_unpriced"), price.alias("price"))
+def _repriced(vehicle: Column, settings: Settings) -> Column:
+    bucket = msrp_bucket(vehicle["msrp"] + F.get("price_changes", vehicle["source_model"]), settings)
+    return F.struct(
+        vehicle["dealer_id"].alias("dealer_id"),
+        vehicle["msrp"].isNull().alias("is_unpriced"),
+        bucket.alias("msrp_bucket"),
+    )
 
 
 def _first_per_dealer(vehicles: Column) -> Column:
-    """In a sorted array, that is each dealer's lowest known price."""
+    """In a sorted array, that is each dealer's lowest known bucket."""
     return F.filter(vehicles, lambda v, i: (i == 0) | ~v["dealer_id"].eqNullSafe(F.get(vehicles, i - 1)["dealer_id"]))
