@@ -6,7 +6,7 @@ UV := .tools/uv-$(UV_VERSION)/bin/uv
 INSTALL := $(UV) pip install --quiet --only-binary :all: --no-binary pyspark,pyspark-client,audi-lakehouse
 BIN := .venv/bin
 
-.PHONY: setup demo test test-system test-upgrade test-serverless test-all lint docs lock
+.PHONY: setup demo test test-system test-upgrade test-serverless newest-python test-all lint docs lock
 
 setup: .venv/installed
 
@@ -50,6 +50,11 @@ test-serverless: | $(UV)
 	$(UV) venv --quiet --clear --python $(SERVERLESS_PYTHON) .tools/serverless
 	$(INSTALL) --python .tools/serverless --requirement tests/serverless.txt --reinstall-package audi-lakehouse '.[bigquery]'
 	.tools/serverless/bin/pytest -m 'not system' --engine sail tests/transformed tests/test_api.py
+
+# The package as its users have it, for CI to run on.
+newest-python: | $(UV)
+	$(UV) venv --quiet --clear --python 3.15 .tools/newest
+	$(INSTALL) --python .tools/newest --constraint constraints.txt --reinstall-package audi-lakehouse '.[spark]'
 
 test-all: test test-system test-upgrade test-serverless
 

@@ -1,6 +1,6 @@
 """Run an acceptance story on each engine, and check each day's tables.
 
-PYTHONPATH=tests .venv/bin/python .ci/story.py ACCEPTANCE_DIR [--engines sail spark]
+PYTHONPATH=tests .venv/bin/python .ci/story.py ACCEPTANCE_DIR [--engines sail spark] [--installed PYTHON]
 
 Spark tells it once, and is reached in another way each day: by spark-submit, through Spark Connect, and by `audi run`.
 """
@@ -23,10 +23,6 @@ def on_sail(flags: Flags) -> None:
     call("audi", "run", *flags, "--engine", "sail")
 
 
-def on_own_spark(flags: Flags) -> None:
-    call("audi", "run", *flags)
-
-
 def by_spark_submit(flags: Flags) -> None:
     jars = call("audi", "jars").stdout.strip()
     with TemporaryDirectory() as folder:
@@ -39,9 +35,12 @@ def through_spark_connect(flags: Flags) -> None:
         call("audi", "run", *flags, SPARK_REMOTE=address, JAVA_HOME=folder)
 
 
-def main(acceptance: Path, engines: list[str], work: Path) -> None:
+def main(acceptance: Path, engines: list[str], installed: Path, work: Path) -> None:
     story = acceptance / "story"
     first, second, third = days = sorted(folder.name for folder in (story / "expected").iterdir())
+
+    def on_own_spark(flags: Flags) -> None:
+        call(installed.with_name("audi"), "run", *flags, python=installed)
 
     def tell(name: str, day: str, run: Callable[[Flags], None]) -> None:
         print(f"== story: {name}, {day}, {run.__name__}", flush=True)
@@ -65,6 +64,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("acceptance", type=Path)
     parser.add_argument("--engines", nargs="+", choices=["sail", "spark"], default=["sail", "spark"])
+    parser.add_argument("--installed", type=Path, default=sys.executable, help="the Python of `audi run` on Spark")
     given = parser.parse_args()
     with TemporaryDirectory() as work:
-        main(given.acceptance.resolve(), given.engines, Path(work))
+        main(given.acceptance.resolve(), given.engines, given.installed.absolute(), Path(work))
