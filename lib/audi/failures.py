@@ -10,6 +10,7 @@ from audi.errors import AudiError
 
 # Engines wrap the system's error in their own, and only its words come through.
 FULL_DISK = re.compile("No space left on device|Disk quota exceeded")
+JAVA_PREAMBLES = ("WARNING:", "Picked up ", "Error occurred during initialization")
 JAVA_CAUSE = re.compile(r"^Caused by: (.+)", re.MULTILINE)
 JAVA_ERROR = re.compile(r"(?:\w+\.)+\w*(?:Exception|Error): .+")
 
@@ -32,6 +33,6 @@ def naming_causes() -> Iterator[None]:
 
 def cause_in(output: str) -> str:
     """The one line of a failed JVM's output that says why: its deepest cause, its first error, or its first words."""
-    lines = [line for line in output.splitlines() if line.strip() and not line.startswith(("WARNING:", "Picked up "))]
+    lines = [line for line in output.splitlines() if line.strip() and not line.startswith(JAVA_PREAMBLES)]
     likeliest: list[str] = [*reversed(JAVA_CAUSE.findall(output)), *JAVA_ERROR.findall(output), *lines, "no output"]
     return likeliest[0].strip()

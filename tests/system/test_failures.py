@@ -80,8 +80,9 @@ def test_a_repository_that_lacks_delta_is_not_blamed_on_the_network(tmp_path):
 
 
 def test_a_jvm_that_cannot_start_says_why(landing, tmp_path):
-    done = call("audi", "run", "--landing", landing, "--lake", tmp_path, check=False, SPARK_SUBMIT_OPTS="-Xno-such")
-    assert complaint(done) == "error: Spark did not start: Unrecognized option: -Xno-such"
+    run = ("audi", "run", "--landing", landing, "--lake", tmp_path)
+    done = call(*run, check=False, SPARK_SUBMIT_OPTS="-XX:+UseG1GC")
+    assert complaint(done) == "error: Spark did not start: Multiple garbage collectors selected"
 
 
 def test_spark_submit_without_deltas_jars_is_told_to_pass_them(landing, tmp_path):
