@@ -34,6 +34,7 @@ TABLES = (
     "output.candidates_output",
 )
 SAMPLES = 3
+BEYOND_THE_PEER = ["formatted price", "empty file", "missing file"]  # it reads no $, empty file or file name
 # A Toyota status, as the portal's number and as OneGraph's text.
 STAGES = {"In Production": (15, None), "In Transit": (35, "Intransit Inland"), "In Stock": (50, "Dealer Stock")}
 
@@ -102,7 +103,7 @@ def market(reference: Path, engine: str, folder: Path, *, dealers: int, days: in
     """A backfill, then `runs` - 1 daily runs."""
     from audi.simulator import Market
 
-    simulated = Market(dealers=dealers, days=days, seed=seed)
+    simulated = Market(dealers=dealers, days=days, seed=seed, without=BEYOND_THE_PEER)
     simulated.land(folder / "landing")
     return peer_agrees(reference, engine, folder, simulated.days[-runs:])
 
