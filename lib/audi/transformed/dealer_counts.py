@@ -1,6 +1,6 @@
 """What each day's files show of each dealer. ops.looks judges it against the other days."""
 
-from pyspark.sql import Column, DataFrame, Window
+from pyspark.sql import DataFrame, Window
 from pyspark.sql import functions as F
 
 from audi.columns import Field
@@ -9,7 +9,6 @@ from audi.frames import stacked
 from audi.sightings import SOURCES
 from audi.table import DAY, table
 
-DEALER_FILE = r"^DEALER_([A-Z]*[0-9][A-Z0-9]*)\."  # an id holds a digit, so dealer_stock.jsonl names no dealer
 PAGE = [DAY, "file_name", "line_number"]
 
 
@@ -26,10 +25,11 @@ PAGE = [DAY, "file_name", "line_number"]
 def dealer_counts(onegraph: DataFrame, portal: DataFrame) -> DataFrame:
     """One row per source, dealer and day. A failed search that names no dealer has a row with none."""
     pages = onegraph.where(F.coalesce("position", F.lit(0)) == 0)
+    with_files = pages.select(DAY, F.col("file_dealer_id").alias("dealer_id")).dropna()
     evidence = [
         _counts(onegraph, portal),
         _onegraph_evidence(_dealers_in_incomplete_searches(onegraph, pages), "has_incomplete_search"),
-        _onegraph_evidence(_dealers_with_files(pages), "has_own_file"),
+        _onegraph_evidence(with_files, "has_own_file"),
     ]
     return (
         stacked(evidence)
@@ -74,13 +74,3 @@ def _dealers_in_incomplete_searches(cars: DataFrame, pages: DataFrame) -> DataFr
     found, total = F.sum("found").over(search), F.max("search_total").over(search).cast("long")
     is_complete = 100 * found >= COMPLETE_PERCENT * total
     return per_dealer.withColumn("is_complete", is_complete).where(~F.col("is_complete").eqNullSafe(True))
-
-
-def _dealers_with_files(pages: DataFrame) -> DataFrame:
-    named = pages.select(DAY, F.regexp_extract(F.upper("file_name"), DEALER_FILE, 1).alias("named"))
-    return named.where(F.col("named") != "").select(DAY, _as_dealer_id(F.col("named")).alias("dealer_id"))
-
-
-def _as_dealer_id(code: Column) -> Column:
-    last_five = F.right(code, F.lit(5))
-    return F.when(code.rlike("^[0-9]+$"), F.lpad(last_five, 5, "0")).otherwise(last_five)

@@ -1,3 +1,4 @@
+import re
 from decimal import Decimal
 
 from pyspark.sql import DataFrame
@@ -15,6 +16,7 @@ from audi.table import DAY, table
 from audi.transformed.decode import decode, start_of_day
 from audi.transformed.vehicle_fields import read_vehicle_fields
 
+DEALER_FILE = re.compile(r"dealer_([a-z]*\d[a-z\d]*)\.", re.IGNORECASE)  # with no digit, dealer_stock names no dealer
 PRICE_COLUMNS = {"LIST": "msrp", "SALE": "advertised_price"}
 
 
@@ -26,6 +28,7 @@ PRICE_COLUMNS = {"LIST": "msrp", "SALE": "advertised_price"}
     settings="feeds.onegraph_inventory",
     columns=[
         PROVENANCE,
+        Field("file_dealer_id", "string", "The dealer that the file is named after, as in dealer_<id>."),
         Field("starts_search", "boolean", "The page is at offset 0, or holds no result."),
         Field("search_total", "int", "The number of cars that a page at offset 0 promised."),
         Field("stated_vin", "string", "The VIN as stated, valid or not; empty if missing. Null if there is no car."),
@@ -53,6 +56,8 @@ def _read_pages(pages: Nodes) -> Nodes:
     pages.reject("no stock search result in the answer", has_no_result)
     pages.columns["starts_search"] = [offset == 0 or no for offset, no in zip(offsets, has_no_result, strict=True)]
     pages.columns["search_total"] = [n if offset == 0 else None for n, offset in zip(totals, offsets, strict=True)]
+    names = map(DEALER_FILE.match, pages.columns["file_name"])
+    pages.columns["file_dealer_id"] = [name and values.dealer_id(name[1]) for name in names]
     return pages
 
 
