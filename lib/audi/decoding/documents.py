@@ -45,12 +45,10 @@ class Decoder:
             yield from self._conformed(_beside(origins, rows)).to_batches()
 
     def _parsed(self, raw: pa.Table, parse: Parser) -> Nodes:
-        def document(text: bytes | None, reason: str) -> JsonObject | Broken:
-            node = Broken(reason) if text is None else parse(text)
-            return node if isinstance(node, JsonObject | Broken) else Broken("not a JSON object")
-
-        texts = raw["payload"].cast(pa.large_binary()).to_pylist()
-        documents = Nodes(self.paths, "document", list(map(document, texts, raw["reject_reason"].to_pylist())))
+        texts = zip(raw["payload"].cast(pa.large_binary()).to_pylist(), raw["reject_reason"].to_pylist(), strict=True)
+        nodes = [Broken(reason) if text is None else parse(text) for text, reason in texts]
+        documents = Nodes(self.paths, "document", nodes)
+        documents.reject("not a JSON object", [not isinstance(node, JsonObject) for node in nodes])
         documents.columns |= {"document": list(range(len(documents))), "file_name": raw["file_name"].to_pylist()}
         return documents
 

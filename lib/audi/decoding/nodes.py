@@ -29,7 +29,7 @@ class Nodes:
         self._paths, self._fields = paths, paths[group]
         self.columns: dict[str, list[Any]] = {}
         self.dropped: defaultdict[int, set[str]] = defaultdict(set)  # by row: the columns that lost a value
-        self.reasons = {row: node.reason for row, node in enumerate(nodes) if isinstance(node, Broken)}
+        self.reasons = {row: node.reason for row, node in enumerate(nodes) if type(node) is Broken}
         self._reached: dict[tuple[str, ...], list[Any]] = {(): nodes}
 
     def __len__(self) -> int:
