@@ -32,6 +32,7 @@ from audi.table import JOBS
 ROOT = Path(__file__).parent.parent
 BIN = Path(sys.executable).parent
 SEED = 2
+BEYOND_A_PEER = ["formatted price", "empty file", "missing file"]  # left out, so that the lakes can be compared
 SIZES = {"demo": (12, 60), "fortnight": (300, 14), "month": (300, 31), "year": (300, 365), "tenfold": (3000, 14)}
 STEPS = ["start-up", "backfill", "a week", "daily", "rerun", "explain", "diff", "report", "correction"]
 ON_REQUEST = ["daily, Python", "daily, spark-submit", "all days at once"]
@@ -128,7 +129,7 @@ def main() -> None:
     print("| size | runner | step | seconds | peak GB | time over the peer's |\n|---|---|---|--:|--:|--:|")
     for size in given.sizes:
         if not (landing := work / size / "landing").exists():
-            Market(*SIZES[size], seed=SEED).land(work / size / "unfinished")
+            Market(*SIZES[size], seed=SEED, without=BEYOND_A_PEER).land(work / size / "unfinished")
             (work / size / "unfinished").rename(landing)
         peers: dict[str, Cost] = {}
         for runner in ["peer"] * bool(given.peer) + given.engines:

@@ -39,7 +39,7 @@ def spoil(monkeypatch, name, change):
     def spoiled(*inputs, as_of, settings, rules):
         return change(table(*inputs, as_of=as_of, settings=settings, rules=rules))
 
-    monkeypatch.setitem(registry.tables(), name, replace(table, transform=spoiled))
+    monkeypatch.setitem(registry.tables(), name, replace(table, transform=spoiled, revision=99))
 
 
 @pytest.mark.parametrize(
@@ -67,12 +67,11 @@ def test_a_bad_key_blocks_the_table(spark, copy, monkeypatch, name, change):
 
 def rebuild_from(job, folder):
     """Open a run as if the jobs before `job` had been done in it, which spares Spark their time."""
-    settings = {"outage_baseline_days": 8}
-    support.run(folder / "landing", folder / "lake", rules=RULES, settings=settings, jobs=["raw"])
+    support.run(folder / "landing", folder / "lake", rules=RULES, jobs=["raw"])
     ledger = Ledger(support.open_lake(folder / "lake"))
     ledger.runs[-1].done_jobs = list(JOBS[: JOBS.index(job)])
     ledger.save_runs()
-    support.run(folder / "landing", folder / "lake", rules=RULES, settings=settings, jobs=[job])
+    support.run(folder / "landing", folder / "lake", rules=RULES, jobs=[job])
 
 
 @pytest.mark.many_runs

@@ -24,7 +24,8 @@ def recompute(lake: Lake, name: str, as_of: date | str) -> DataFrame:
     latest = Publish.find(lake)
     if day > latest.run.as_of:
         raise AudiError(f"{day} is after the last publish, which is {latest}")
-    if latest.run.table_hashes != table_hashes(latest.recipe.settings):
+    sources, hashes = _day_tables(table.name), table_hashes(latest.recipe.settings)
+    if any(latest.run.table_hashes.get(source) != hashes[source] for source in sources):
         raise AudiError(f"{lake.place}: its tables are of an earlier revision; `audi run` rebuilds them")
     loaded = records(latest.read("ops.feed_days").where(F.col(DAY) <= day).select("feed", DAY))
     if not loaded:
@@ -32,7 +33,7 @@ def recompute(lake: Lake, name: str, as_of: date | str) -> DataFrame:
     last_snapshot = as_of_day((row["feed"], row[DAY]) for row in loaded)  # a run is as of this, not of the calendar
     covering = min((run for run in reversed(latest.ledger.publishes) if run.as_of >= day), key=lambda run: run.as_of)
     recipe = Recipe.of_run(covering)
-    history = {name: latest.read(name).where(F.col(DAY) <= day) for name in _day_tables(table.name)}
+    history = {name: latest.read(name).where(F.col(DAY) <= day) for name in sources}
     return Derived(lake.spark, history, as_of=last_snapshot, settings=recipe.settings, rules=recipe.rules)[table.name]
 
 
