@@ -73,7 +73,8 @@ class Builder:
         else:
             self.lake.ensure(table)
         since = None if is_rebuilt and table.inputs else self.ledger.last_publish
-        pending = [load for load in self.ledger.loads_since(since) if load.feed in registry.feeds_of(table)]
+        feeds = registry.feeds_of(table)
+        pending = [load for load in self.ledger.loads_since(since) if load.feed in feeds]
         if table.upkeep == "days":
             self._replace_days(table, pending)
         elif table.upkeep == "carried":
