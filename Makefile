@@ -42,7 +42,7 @@ FORMAT_1 := 5bdfb8c
 	@touch $@
 
 test-upgrade: setup .tools/format-1/installed
-	AUDI_FORMAT_1_PYTHON="$(CURDIR)/.tools/format-1/bin/python" $(BIN)/pytest tests/upgrade --engine sail
+	AUDI_FORMAT_1_PYTHON="$(CURDIR)/.tools/format-1/bin/python" $(BIN)/pytest tests/upgrade --engine sail $(ONLY)
 
 # The wheel on the Python and the libraries of Databricks serverless.
 SERVERLESS_PYTHON ?= 3.12

@@ -6,7 +6,8 @@ from hypothesis import HealthCheck, settings
 import support
 from audi.session import get_session
 
-WHOLE_RUN_FIXTURES = {"loaded", "story"}
+# A whole run takes Spark over a minute, so `make test` leaves these to Sail, and `make test-system` has them on Spark.
+WHOLE_RUN_FIXTURES = {"loaded", "sample", "story"}
 
 settings.register_profile("seeded", derandomize=True, deadline=None, suppress_health_check=[HealthCheck.too_slow])
 settings.load_profile("seeded")
@@ -25,25 +26,21 @@ def pytest_collection_modifyitems(config, items):
     if never := [item.nodeid for item in items if not engines_of(item)]:
         raise pytest.UsageError(f"these would run on neither engine: {', '.join(never)}")
     for item in items:
-        if support.ENGINE == "spark" and is_left_to_sail(item):
+        if support.ENGINE == "spark" and "spark" in item.fixturenames and WHOLE_RUN_FIXTURES & set(item.fixturenames):
             item.add_marker("system")
     config.hook.pytest_deselected(items=[item for item in items if support.ENGINE not in engines_of(item)])
     items[:] = [item for item in items if support.ENGINE in engines_of(item)]
 
 
 def engines_of(item):
-    """A test that needs no engine runs once, in Spark's turn."""
+    """A test that needs no engine runs once: in Spark's turn, or in Sail's if that spares building the sample twice."""
     if item.get_closest_marker("many_runs") or item.path.is_relative_to(support.ROOT / "tests/upgrade"):
         engines = {"sail"}
+    elif "spark" in item.fixturenames:
+        engines = {"spark", "sail"}
     else:
-        engines = {"spark", "sail"} if "spark" in item.fixturenames else {"spark"}
+        engines = {"sail"} if "sample" in item.fixturenames and not item.get_closest_marker("system") else {"spark"}
     return engines - {"sail"} if item.get_closest_marker("spark_only") else engines
-
-
-def is_left_to_sail(item):
-    """A whole run takes Spark over a minute, so `make test` leaves most to Sail, and `make test-all` makes them all."""
-    makes_whole_runs = not WHOLE_RUN_FIXTURES.isdisjoint(item.fixturenames)
-    return makes_whole_runs and "sail" in engines_of(item) and not item.get_closest_marker("whole_runs_on_spark")
 
 
 @pytest.hookimpl(wrapper=True)

@@ -36,8 +36,7 @@ def sighting_order(day: str, *, reverse: bool = False) -> list[Column]:
     """From the earliest sighting to the latest. Nulls always lose, and content breaks the last tie."""
     keys = [
         (F.col(day), True),
-        (F.col("fetched_at"), True),
-        (F.col("progress"), True),
+        (F.struct("fetched_at", "progress"), True),  # each sort key doubles the time that Sail takes to plan
         (F.col("dealer_id"), False),
         (F.col("order_number"), False),
         (F.col("vin"), True),
@@ -56,7 +55,7 @@ def with_kept_sightings(records: DataFrame) -> DataFrame:
             "content_id": F.xxhash64(stated_fields(), *STATED),  # the hash skips nulls, so it is told which they are
         }
     )
-    order: list[str | Column] = [*sighting_order(DAY, reverse=True)[1:], "file_name", "line_number", "position"]
+    order = [*sighting_order(DAY, reverse=True)[1:], F.struct("file_name", "line_number", "position")]
     is_latest = Along("stated_key", *order, within=[DAY]).is_first()
     by_day = bucketed(keyed, "stated_key").repartition(DAY)  # one shuffle serves the window, and gives one file a day
     return by_day.withColumn("is_kept", F.col("stated_key").isNotNull() & is_latest)

@@ -68,11 +68,13 @@ def test_after_a_copy_whose_file_times_run_backwards(copy, sample, first_publish
     assert audited(copy, sample) == first_publish
 
 
+@pytest.mark.in_ci
 def test_at_the_end_of_the_horizon_of_a_table_that_had_been_quiet(copy, sample, first_publish):
     age(copy, QUIET_DAYS + AUDIT_DAYS)
     assert audited(copy, sample) == first_publish
 
 
+@pytest.mark.in_ci
 def test_deltas_refusal_of_an_older_version_is_translated_and_the_last_publish_still_reads(copy, sample):
     age(copy, RETENTION_DAYS + 2)
     with pytest.raises(audi.AudiError, match=f"Delta no longer keeps {TABLE} as run 1 published it; .*--recompute"):

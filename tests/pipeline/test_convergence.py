@@ -54,6 +54,7 @@ def test_a_late_day_and_a_new_one_give_the_backfill(market, backfilled, tmp_path
 
 
 @pytest.mark.many_runs
+@pytest.mark.system
 def test_day_by_day_gives_the_backfill(market, loaded, backfilled, tmp_path):
     for day in market.days:  # more than ten commits, so every table passes a Delta checkpoint
         assert support.run(loaded / "landing", tmp_path, rules=RULES, last=day).run.as_of == day

@@ -12,7 +12,7 @@ from audi.pipeline import running
 from audi.simulator import Market
 from support import assert_same_tables, rows_of
 
-pytestmark = [pytest.mark.spark_only, pytest.mark.whole_runs_on_spark]
+pytestmark = [pytest.mark.spark_only, pytest.mark.system, pytest.mark.in_ci]
 
 INVENTORY = "consolidated.inventory"
 OTHER_PATH = "feeds.onegraph_inventory.fields.cars.commission_number=stockCar.vin"

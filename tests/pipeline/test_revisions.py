@@ -104,6 +104,7 @@ def test_a_rebuild_that_crashed_is_undone_when_the_setting_is_taken_back(copy, b
 
 
 @pytest.mark.many_runs
+@pytest.mark.system
 def test_a_correction_does_not_build_on_a_publish_from_before_a_rebuild(market, loaded, tmp_path):
     shorter = {"snapshot_lookback_days": 0}
     support.run(loaded / "landing", tmp_path / "lake", last=market.days[5])

@@ -152,7 +152,7 @@ def opened_in_chromium(page, profile):
     The page's policy turns a request to any other place into a console message.
     """
     if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser")):
-        pytest.skip("no chromium is on PATH")
+        pytest.fail("no chromium is on PATH")
     asked = []
 
     class Handler(SimpleHTTPRequestHandler):

@@ -167,6 +167,7 @@ def test_the_old_program_refuses_the_upgraded_lake(upgraded):
     assert "a later version of audi-lakehouse wrote this lake" in old_audi(upgraded, "status", check=False).stderr
 
 
+@pytest.mark.system
 def test_a_kill_after_any_kind_of_commit_is_put_right_by_the_next_run(old, audi, tmp_path, monkeypatch):
     """The upgrade is watched, and the lake copied as a kill would leave it. One copy of each kind is run again."""
     lake, kills, one_at_a_time = copy_of(old, tmp_path), {}, threading.RLock()
