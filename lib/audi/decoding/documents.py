@@ -53,28 +53,12 @@ class Decoder:
         return documents
 
     def _with_records(self, documents: Nodes, known: "_KnownRecords") -> pa.Table:
-        """A row per record, and one for a document that holds none."""
+        """A row per record, beside its document's columns, and one for a document that holds none."""
         field = known.records.field
-        if INTO_LIST in self.paths["document"][field]:
-            texts, _, bounds = documents.elements(field, field)
-            starts, ends = np.array(bounds[:-1]), np.array(bounds[1:])
-            sizes = np.maximum(ends - starts, 1)
-            owners = np.repeat(np.arange(len(documents)), sizes)
-            positions = np.arange(len(owners)) - (np.cumsum(sizes) - sizes)[owners]
-            is_absent = (starts == ends)[owners]
-            inner = known.rows_of(texts).take(pa.array(starts[owners] + positions, mask=is_absent))
-            outer = _as_table(documents, self.schema).take(owners)
-            outer = outer.append_column("position", pa.array(positions, mask=is_absent))
-            outer_dropped = compute.if_else(positions == 0, outer["dropped_fields"], None)  # counted once
-        else:
-            inner, outer = known.rows_of(documents.stated(field)), _as_table(documents, self.schema)
-            outer_dropped = outer["dropped_fields"]
-        both_dropped = compute.binary_join_element_wise(outer_dropped, inner["dropped_fields"], ",")
-        notes = {
-            "reject_reason": compute.coalesce(outer["reject_reason"], inner["reject_reason"]),
-            "dropped_fields": compute.coalesce(both_dropped, outer_dropped, inner["dropped_fields"]),
-        }
-        return _beside(outer, inner, pa.table(notes))
+        if known.is_blob:
+            return _joined(_as_table(documents, self.schema), known.rows_of(documents.stated(field)))
+        texts, _, bounds = documents.elements(field, field)
+        return _joined(*_exploded(_as_table(documents, self.schema), known.rows_of(texts), bounds))
 
     def _conformed(self, rows: pa.Table) -> pa.Table:
         filled = set(rows.column_names)
@@ -88,7 +72,7 @@ class _KnownRecords:
     def __init__(self, paths: Paths, schema: pa.Schema, records: Records) -> None:
         self.records, self._paths, self._schema = records, paths, schema
         self._parse = Parser(paths, records.group)
-        self._is_blob = INTO_LIST not in paths["document"][records.field]
+        self.is_blob = INTO_LIST not in paths["document"][records.field]
         self._row_of: dict[bytes, int] = {}
         self._rows, self._size = self._read([]), 0
 
@@ -104,7 +88,7 @@ class _KnownRecords:
 
     def _read(self, texts: list[bytes]) -> pa.Table:
         parsed = list(map(self._parse, texts))
-        if self._is_blob:  # a JSON string, or the nested value itself
+        if self.is_blob:  # a JSON string, or the nested value itself
             parsed = [self._parse(node.strip().encode() or b"null") if type(node) is str else node for node in parsed]
         nodes = Nodes(self._paths, self.records.group, parsed)
         self.records.read(nodes)
@@ -134,6 +118,31 @@ def _as_table(nodes: Nodes, schema: pa.Schema) -> pa.Table:
     columns = nodes.columns | {name: list(map(by_row.get, range(len(nodes)))) for name, by_row in notes.items()}
     types = {field.name: field.type for field in schema} | {"document": pa.int32()}
     return pa.table({name: pa.array(values, types[name]) for name, values in columns.items() if name in types})
+
+
+def _exploded(documents: pa.Table, records: pa.Table, bounds: list[int]) -> tuple[pa.Table, pa.Table]:
+    """Each document once per record of its list, with its `position`; and those records, null for an empty list."""
+    starts, ends = np.array(bounds[:-1]), np.array(bounds[1:])
+    sizes = np.maximum(ends - starts, 1)
+    owners = np.repeat(np.arange(len(documents)), sizes)
+    positions = np.arange(len(owners)) - (np.cumsum(sizes) - sizes)[owners]
+    is_absent = (starts == ends)[owners]
+    repeated = documents.take(owners)
+    per_record = {
+        "position": pa.array(positions, mask=is_absent),
+        "dropped_fields": compute.if_else(positions == 0, repeated["dropped_fields"], None),  # counted once
+    }
+    return _beside(repeated, pa.table(per_record)), records.take(pa.array(starts[owners] + positions, mask=is_absent))
+
+
+def _joined(documents: pa.Table, records: pa.Table) -> pa.Table:
+    """Row by row. A document's reason for a reject comes first, and what both dropped is listed."""
+    dropped = documents["dropped_fields"], records["dropped_fields"]
+    notes = {
+        "reject_reason": compute.coalesce(documents["reject_reason"], records["reject_reason"]),
+        "dropped_fields": compute.coalesce(compute.binary_join_element_wise(*dropped, ","), *dropped),
+    }
+    return _beside(documents, records, pa.table(notes))
 
 
 def _beside(*tables: pa.Table) -> pa.Table:
