@@ -1,5 +1,6 @@
 """Ways to run the product and to read a lake, the latter through a Delta reader that is not the product's."""
 
+import os
 import subprocess
 import sys
 from collections import Counter
@@ -16,6 +17,7 @@ from audi.settings import Settings
 from audi.simulator import Market
 
 ROOT = Path(__file__).parent.parent
+ENVIRONMENT = dict(os.environ)  # before a session adds its own variables
 ENGINE = "spark"  # set from --engine
 
 
@@ -33,7 +35,7 @@ def run(landing, lake, *, first=None, last=None, rules=None, settings=None, **op
 def audi(*arguments, check=True, **options):
     """The command, in a process of its own."""
     command = [Path(sys.executable).with_name("audi"), *map(str, arguments)]
-    done = subprocess.run(command, capture_output=True, text=True, **options)
+    done = subprocess.run(command, capture_output=True, text=True, **{"env": ENVIRONMENT} | options)
     assert not (check and done.returncode), done.stderr[-3000:]
     return done
 

@@ -72,6 +72,8 @@ def test_day_by_day_gives_the_backfill(market, loaded, backfilled, tmp_path):
 
 
 @pytest.mark.many_runs
+@pytest.mark.system
+@pytest.mark.in_ci
 def test_feeds_and_days_in_any_order_give_the_backfill(loaded, backfilled, tmp_path):
     folders = sorted((loaded / "landing").glob("*/*"))
     random.Random(5).shuffle(folders)
@@ -83,6 +85,8 @@ def test_feeds_and_days_in_any_order_give_the_backfill(loaded, backfilled, tmp_p
 
 
 @pytest.mark.many_runs
+@pytest.mark.system
+@pytest.mark.in_ci
 def test_a_backfill_in_several_batches_gives_the_same(loaded, backfilled, tmp_path):
     support.run(loaded / "landing", tmp_path, rules=RULES, settings={"batch_megabytes": 3})
     assert delta_table(tmp_path, "enriched.spells").version() > 1
@@ -101,6 +105,8 @@ def test_a_reload_merges_nothing_and_an_old_date_does_not_go_back(market, copy, 
 
 
 @pytest.mark.many_runs
+@pytest.mark.system
+@pytest.mark.in_ci
 def test_a_corrected_day_builds_on_the_last_run_before_it(market, tmp_path, monkeypatch):
     market.land(tmp_path / "landing")
     run(tmp_path, last=market.days[-4])
@@ -189,6 +195,8 @@ def test_separate_jobs_are_one_run_and_keep_their_order(loaded, backfilled, tmp_
 
 
 @pytest.mark.many_runs
+@pytest.mark.system
+@pytest.mark.in_ci
 def test_a_withdrawn_day_stays_out_until_it_is_asked_for(market, copy, backfilled):
     day, settings = market.days[-1], Settings(lake=copy / "lake", engine=support.ENGINE)
     running.withdraw(support.open_lake(copy / "lake"), settings, "onegraph_inventory", day)
