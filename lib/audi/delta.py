@@ -61,7 +61,7 @@ class Lake:
         computed_once: Callable[[DataFrame], DataFrame] = lambda rows: rows,
     ) -> None:
         """`place` is a folder as a Path, or a catalog's name. `alias` is a link by which the engine reaches it."""
-        self._computed_once = computed_once
+        self.computed_once = computed_once
         self._session = session
         self.place = place
         self._folder = alias or (place if isinstance(place, Path) else None)
@@ -151,7 +151,7 @@ class Lake:
         """Make the table equal to `rows`: insert what is new, update what differs, delete what left."""
         same_key = " AND ".join(f"old.`{column}` = new.`{column}`" for column in table.key)
         # MERGE passes over its source several times, so it is given only the rows that change.
-        with self._view(self._computed_once(_changes(table, self.read(table), rows))) as source:
+        with self._view(self.computed_once(_changes(table, self.read(table), rows))) as source:
             self.spark.sql(f"""
                 MERGE INTO {self._sql_name(table)} AS old USING {source} AS new ON {same_key}
                 WHEN MATCHED AND new.has_left THEN DELETE
