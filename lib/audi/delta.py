@@ -7,6 +7,7 @@ from dataclasses import replace
 from datetime import date
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 from uuid import uuid4
 
 from filelock import FileLock, Timeout
@@ -16,6 +17,8 @@ from pyspark.sql import functions as F
 
 from audi.arrow_types import struct_type
 from audi.errors import AudiError
+from audi.frames import frame
+from audi.lease import Lease
 from audi.table import DAY, Table
 
 FORMAT_VERSION = 2
@@ -29,6 +32,9 @@ EXPIRED = (
     "DELTA_VERSION_NOT_FOUND",
     "DELTA_TRUNCATED_TRANSACTION_LOG",
 )
+STALE = "audi: the table no longer holds the rows that were read"
+CONFLICTS = (STALE, "DELTA_CONCURRENT_", "DELTA_METADATA_CHANGED")
+HINT = "_last_checkpoint"
 FORMAT = {"audi.formatVersion": str(FORMAT_VERSION)}
 RETENTION = {  # Delta refuses to travel past either of these, even where nothing was vacuumed
     "delta.deletedFileRetentionDuration": f"interval {RETENTION_DAYS} days",
@@ -59,12 +65,18 @@ class Lake:
         place: Path | str,
         alias: Path | None = None,
         computed_once: Callable[[DataFrame], DataFrame] = lambda rows: rows,
+        scratch: Callable[[], Path] | None = None,
     ) -> None:
-        """`place` is a folder as a Path, or a catalog's name. `alias` is a link by which the engine reaches it."""
+        """`place` is a folder as a Path, or a catalog's name. `alias` is a link by which the engine reaches it.
+
+        `scratch` gives a temporary folder, for an engine that cannot read a version older than Delta's checkpoint hint.
+        """
         self.computed_once = computed_once
         self._session = session
         self.place = place
         self._folder = alias or (place if isinstance(place, Path) else None)
+        self._scratch = scratch
+        self._lease: Lease | None = None
 
     def __repr__(self) -> str:
         return f"Lake({str(self.place)!r})"
@@ -82,11 +94,13 @@ class Lake:
         return int(self.spark.sql(f"DESCRIBE HISTORY {self._sql_name(table)} LIMIT 1").collect()[0]["version"])
 
     def read(self, table: Table, version: int | None = None) -> DataFrame:
+        """The table's newest rows, or those of a version. No file of the lake changes."""
         reader = self.spark.read.format("delta")
         if version is not None:
-            self._drop_checkpoint_hint(table)  # a crash or another writer may have left one
             reader = reader.option("versionAsOf", version)
-        return reader.load(self._path(table)) if self._folder else reader.table(self._sql_name(table))
+        if not self._folder:
+            return reader.table(self._sql_name(table))
+        return reader.load(self._path(table) if version is None else self._path_without_hint(table))
 
     def read_version(self, table: Table, version: int) -> DataFrame:
         """The same, but a version that is too old for Delta raises ExpiredError, and does so now."""
@@ -132,6 +146,7 @@ class Lake:
 
     def replace(self, table: Table, rows: DataFrame, where: str | None = None) -> None:
         """Put `rows` in place of the whole table, or of its rows that meet `where`, in one commit."""
+        self._require_lease()
         if where and not table.partition_by:
             # Such a table is small. Rewriting it keeps it one file, where a file a day would slow every read.
             rows, where = self.read(table).where(f"NOT ({where})").unionByName(rows).repartition(1), None
@@ -147,8 +162,29 @@ class Lake:
         else:
             writer.insertInto(self._sql_name(table), overwrite=True)  # saveAsTable would redefine the table
 
+    def swap(self, table: Table, before: Sequence[dict[str, Any]], after: Sequence[dict[str, Any]]) -> bool:
+        """Put `after` in place of all the rows of a small table, unless they are no longer `before`. False if so.
+
+        The comparison is inside the MERGE, and Delta fails its commit if another came first. It compares rows and not
+        versions, since Databricks adds commits of its own. A folder needs none of this: its lock cannot lapse.
+        """
+        if self._folder:
+            self.replace(table, frame(self.spark, table.ddl, after).coalesce(1))
+            return True
+        self._require_lease()
+        both = [row | {"was_read": was_read} for was_read, rows in ((True, before), (False, after)) for row in rows]
+        try:
+            with self._view(frame(self.spark, f"{table.ddl}, was_read boolean", both)) as source:
+                self.spark.sql(_swap_statement(table, self._sql_name(table), source))
+        except Exception as error:  # classic Spark hands on Delta's conflicts as errors of Py4J
+            if any(conflict in str(error) for conflict in CONFLICTS):
+                return False
+            raise
+        return True
+
     def merge(self, table: Table, rows: DataFrame) -> None:
         """Make the table equal to `rows`: insert what is new, update what differs, delete what left."""
+        self._require_lease()
         same_key = " AND ".join(f"old.`{column}` = new.`{column}`" for column in table.key)
         # MERGE passes over its source several times, so it is given only the rows that change.
         with self._view(self.computed_once(_changes(table, self.read(table), rows))) as source:
@@ -166,12 +202,17 @@ class Lake:
     def vacuum(self, table: Table) -> None:
         """Delete the files that no version within the audit horizon needs."""
         self.spark.sql(f"VACUUM {self._sql_name(table)} RETAIN {RETENTION_DAYS * 24} HOURS")
+        self._drop_checkpoint_hint(table)  # it commits its start and its end
 
     @contextmanager
     def writing(self) -> Iterator[None]:
-        """Hold a local lake for one writer: two could both report success while one commit is lost."""
+        """Hold the lake for one writer, or raise AudiError: a folder by a file lock, and a catalog by a lease."""
         if not isinstance(self.place, Path):
-            yield  # the workflow allows one run at a time
+            with Lease(self).held() as self._lease:
+                try:
+                    yield
+                finally:
+                    self._lease = None
             return
         try:
             self.place.mkdir(parents=True, exist_ok=True)
@@ -183,10 +224,10 @@ class Lake:
         with held:
             yield
 
-    def has_writer(self) -> bool | None:
-        """Whether a process holds the lock now. None for a catalog, where only the workflow knows."""
+    def has_writer(self) -> bool:
+        """Whether a process holds the lake now. In a catalog, a killed one does until its lease lapses."""
         if not isinstance(self.place, Path):
-            return None
+            return Lease(self).is_taken()
         import fcntl  # not on Windows. FileLock itself would create the file, and needs the right to write
 
         try:
@@ -197,6 +238,10 @@ class Lake:
         except FileNotFoundError:
             pass
         return False
+
+    def _require_lease(self) -> None:
+        if self._lease and self._lease.is_lost:
+            raise AudiError(f"{self.place}: another process took over this lake; run again when it has ended")
 
     def _by_name(self, table: Table, rows: DataFrame) -> DataFrame:
         """The columns as the table stores them. A catalog's INSERT goes by position, and Sail minds a list's type."""
@@ -253,7 +298,19 @@ class Lake:
         """Sail cannot read a version older than the hint. It is optional in Delta, and spares a folder nothing."""
         if self._folder:
             with suppress(OSError):
-                Path(self._path(table), "_delta_log", "_last_checkpoint").unlink()
+                Path(self._path(table), "_delta_log", HINT).unlink()
+
+    def _path_without_hint(self, table: Table) -> str:
+        """Where a crash or another writer left a hint, a reader goes by links to all the table's other files."""
+        folder = Path(self._path(table))
+        log = folder / "_delta_log"
+        if not self._scratch or not (log / HINT).exists():
+            return str(folder)
+        links = self._scratch() / _unique_name()
+        (links / log.name).mkdir(parents=True)
+        for path in {*folder.iterdir(), *log.iterdir()} - {log, log / HINT}:
+            (links / path.relative_to(folder)).symlink_to(path)
+        return str(links)
 
     def _lock(self) -> FileLock:
         return FileLock(Path(self.place) / ".lock", timeout=0.2)  # has_writer holds it for an instant
@@ -283,6 +340,27 @@ def _changes(table: Table, old: DataFrame, new: DataFrame) -> DataFrame:
     both = new.withColumn("is_stated", F.lit(True)).join(before, list(table.key), "full")
     has_left = F.col("is_stated").isNull()
     return both.where(has_left | ~values.eqNullSafe(F.col("before"))).select(*table.columns, has_left.alias("has_left"))
+
+
+def _swap_statement(table: Table, target: str, source: str) -> str:
+    """Delete the rows that were read and insert the others. A row that was read and is gone, or is new, fails it.
+
+    The errors are values, since Delta evaluates a clause's condition even for rows that the clause does not take.
+    """
+    stale = f"raise_error({_text(STALE)})"
+    first, *others = columns = [f"`{column}`" for column in table.columns]
+    values = [f"if(new.was_read, {stale}, new.{first})", *(f"new.{column}" for column in others)]
+    return f"""
+        MERGE INTO {target} AS old USING {source} AS new
+        ON new.was_read AND {_as_json(table, "old")} = {_as_json(table, "new")}
+        WHEN MATCHED THEN DELETE
+        WHEN NOT MATCHED THEN INSERT ({", ".join(columns)}) VALUES ({", ".join(values)})
+        WHEN NOT MATCHED BY SOURCE THEN UPDATE SET {first} = {stale}"""
+
+
+def _as_json(table: Table, alias: str) -> str:
+    """A whole row as text, since maps cannot be compared."""
+    return f"to_json(struct({', '.join(f'{alias}.`{column}`' for column in table.columns)}))"
 
 
 def _definition(table: Table) -> str:

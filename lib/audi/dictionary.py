@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 
 from audi import registry
+from audi.lease import LEASE
 from audi.ops.ledger import LOADS, RUNS
 from audi.pipeline.checking import RESULTS
 from audi.settings import Settings
@@ -18,7 +19,7 @@ UPKEEP = {
 
 
 def dictionary() -> str:
-    tables = [*registry.tables().values(), RUNS, LOADS, RESULTS]
+    tables = [*registry.tables().values(), RUNS, LOADS, RESULTS, LEASE]
     by_schema = sorted(tables, key=lambda table: (registry.SCHEMAS.index(table.name.partition(".")[0]), table.name))
     sections = [
         "# Data dictionary",

@@ -119,7 +119,7 @@ def _sail_lake(session: Callable[[], SparkSession], folder: Path) -> Lake:
         alias = Path(tempfile.mkdtemp(dir=_scratch()), "lake")
         alias.symlink_to(folder)
     # Delta on Spark keeps a MERGE's source itself. Sail would compute it three times.
-    return Lake(session, folder, alias, lambda rows: rows.localCheckpoint())
+    return Lake(session, folder, alias, lambda rows: rows.localCheckpoint(), _scratch)
 
 
 @cache

@@ -13,12 +13,13 @@ from audi.days import past_day
 from audi.delta import Lake
 from audi.errors import AudiError, nearest
 from audi.frames import frame
+from audi.lease import LEASE
 from audi.ops.ledger import LOADS, RUNS
 from audi.pipeline.checking import RESULTS
 from audi.registry import find_table
 from audi.table import Table
 
-LOGS = {table.name: table for table in (RUNS, LOADS, RESULTS)}
+LOGS = {table.name: table for table in (RUNS, LOADS, RESULTS, LEASE)}
 
 
 @dataclass(frozen=True)
@@ -54,7 +55,7 @@ def read(
 ) -> Reading:
     if log := LOGS.get(name.strip().lower()):
         if as_of is not None or run is not None or recompute:
-            raise AudiError(f"{log.name} is a log of all runs; read it whole, and filter on run_id")
+            raise AudiError(f"{log.name} is a log of all runs; read it whole, and filter its rows")
         require_lake(lake)
         return Reading(log, lake.read(log) if lake.exists(log) else frame(lake.spark, log.ddl, []))
     table = find_table(name)

@@ -1,15 +1,17 @@
 """The lake's memory of its runs and of what each loaded. No transaction spans tables, so this says what is whole."""
 
 from collections.abc import Iterable
+from copy import deepcopy
 from dataclasses import asdict, dataclass, field
 from datetime import date, datetime
 from functools import cached_property
+from typing import Any
 
 from audi.columns import Field
 from audi.delta import FORMAT_VERSION, Lake
 from audi.errors import AudiError
 from audi.feeds import as_of_day
-from audi.frames import frame, records
+from audi.frames import records
 from audi.table import Table, log_table
 
 RUNS = log_table(
@@ -98,7 +100,8 @@ class Ledger:
 
     def __init__(self, lake: Lake) -> None:
         self.lake = lake
-        rows = records(lake.read(RUNS)) if lake.exists(RUNS) else []
+        self._stored: dict[str, list[dict[str, Any]]] = {}  # each table's rows as last read or saved
+        rows = self._read(RUNS)
         if any(row["format_version"] > FORMAT_VERSION for row in rows):
             raise AudiError(f"{lake.place}: a later version of audi-lakehouse wrote this lake; upgrade to open it")
         known = ({name: row[name] for name in RUNS.columns if row.get(name) is not None} for row in rows)
@@ -106,7 +109,7 @@ class Ledger:
 
     @cached_property
     def loads(self) -> dict[tuple[str, date], Load]:
-        rows = records(self.lake.read(LOADS)) if self.lake.exists(LOADS) else []
+        rows = self._read(LOADS)
         return {(row["feed"], row["snapshot_date"]): Load(**row) for row in rows}
 
     @property
@@ -135,6 +138,16 @@ class Ledger:
     def save_loads(self) -> None:
         self._save(LOADS, self.loads.values())
 
+    def _read(self, table: Table) -> list[dict[str, Any]]:
+        self._stored[table.name] = records(self.lake.read(table)) if self.lake.exists(table) else []
+        return deepcopy(self._stored[table.name])  # a run changes its lists in place
+
     def _save(self, table: Table, rows: Iterable[Run | Load]) -> None:
+        """Refused if another writer has saved the table since it was read here."""
         self.lake.ensure(table)
-        self.lake.replace(table, frame(self.lake.spark, table.ddl, [asdict(row) for row in rows]).coalesce(1))
+        saved = [asdict(row) for row in rows]
+        if not self.lake.swap(table, self._stored[table.name], saved):
+            raise AudiError(
+                f"{self.lake.place}: another process wrote {table.name} meanwhile; run again when it has ended"
+            )
+        self._stored[table.name] = saved
