@@ -1,7 +1,6 @@
 """Rule files as planners write them, checked as far as they can be without the lake."""
 
 import re
-import unicodedata
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Self
@@ -10,6 +9,7 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Fie
 from pydantic_core import ErrorDetails
 
 from audi.errors import AudiError, nearest
+from audi.synthetic.filters import checked_expression
 from audi.typed_yaml import Place, read_yaml_with_lines
 
 MODEL_COLUMNS = (
@@ -45,18 +45,6 @@ def _column(name: str) -> str:
     return name
 
 
-def _expression(text: str) -> str:
-    if not text:
-        raise ValueError('an empty filter is ambiguous; write "^$" for empty text, or "^" for any')
-    if unicodedata.category(text[0]) in ("Pi", "Pf"):
-        raise ValueError(f"{text} is in curly quotes; use straight ones")
-    try:
-        re.compile(text)
-    except (re.error, OverflowError, RecursionError) as error:
-        raise ValueError(f"{text!r} is not a regular expression: {error}") from None
-    return text
-
-
 def _one_target_each(renames: Any) -> Any:
     """Keys that differ only in case become one key, which would hide their conflict."""
     targets: dict[str, str] = {}
@@ -78,7 +66,7 @@ Codes = Annotated[
     BeforeValidator(lambda v: [v] if isinstance(v, str) else v, json_schema_input_type=list[str] | str),
 ]
 Filters = Annotated[
-    dict[Annotated[str, AfterValidator(_column)], Annotated[str, AfterValidator(_expression)]],
+    dict[Annotated[str, AfterValidator(_column)], Annotated[str, AfterValidator(checked_expression)]],
     Field(json_schema_extra={"propertyNames": {"enum": list(MODEL_COLUMNS)}}),
 ]
 

@@ -1,11 +1,12 @@
 """The boundary: filters are evaluated here, once, and only ids go further."""
 
-import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from audi.errors import AudiError
 from audi.synthetic.authoring import INHERITED_COLUMN, Rule, RuleFile
+from audi.synthetic.filters import MATCH_SECONDS, is_found
 from audi.synthetic.generation import Exclusion, Recipe, Rename, Step
 
 Model = Mapping[str, Any]  # a row of consolidated.models
@@ -34,7 +35,7 @@ class Resolution:
 
 
 def resolve(rule_files: Iterable[RuleFile], models: Sequence[Model]) -> tuple[Resolution, ...]:
-    """Raises AudiError where the rules that cover one model conflict, or multiply past the limit."""
+    """Raises AudiError where one model's rules conflict or multiply past the limit, or a filter is too slow."""
     return tuple(_resolve(file, sorted(models, key=lambda model: model["model_id"])) for file in rule_files)
 
 
@@ -47,7 +48,7 @@ def _resolve(file: RuleFile, models: Sequence[Model]) -> Resolution:
     last_year = [model for model in models if model["model_year"] == file.target_year - 1]
 
     def covered(filters: Mapping[str, str]) -> frozenset[str]:
-        return frozenset(model_id for model_id, model in this_year.items() if _matches(model, filters))
+        return frozenset(model_id for model_id, model in this_year.items() if _matches(file, model, filters))
 
     entry_models = {number: covered(entry.model_filters) for number, entry in enumerate(file.cohorts, 1)}
     selected = frozenset[str]().union(*entry_models.values()) if file.cohorts else frozenset(this_year)
@@ -57,7 +58,7 @@ def _resolve(file: RuleFile, models: Sequence[Model]) -> Resolution:
     orphans = {}
     for number, entry in enumerate(file.cohorts, 1):
         if entry.predecessor:
-            found = {m: _predecessors(this_year[m], entry.predecessor, last_year) for m in entry_models[number]}
+            found = {m: _predecessors(file, this_year[m], entry.predecessor, last_year) for m in entry_models[number]}
             orphans[number] = frozenset(model_id for model_id, bases in found.items() if not bases)
             for model_id, bases in found.items():
                 sources[model_id] |= bases
@@ -72,18 +73,25 @@ def _resolve(file: RuleFile, models: Sequence[Model]) -> Resolution:
     return Resolution(file, targets, rule_models, entry_models, orphans)
 
 
-def _matches(model: Model, filters: Mapping[str, str]) -> bool:
-    return all(
-        model[column] is not None and re.search(expression, str(model[column]), re.IGNORECASE)
-        for column, expression in filters.items()
-    )
+def _matches(file: RuleFile, model: Model, filters: Mapping[str, str]) -> bool:
+    for column, expression in filters.items():
+        try:
+            if model[column] is None or not is_found(expression, str(model[column])):
+                return False
+        except TimeoutError:
+            raise AudiError(
+                f"{file.origin}: the {column} filter '{expression}' took over {MATCH_SECONDS:g} s on "
+                f"{str(model[column])[:80]!r}; simplify it, so that a repeated group can match its text in one way only"
+            ) from None
+    return True
 
 
-def _predecessors(model: Model, filters: Mapping[str, str], last_year: Iterable[Model]) -> set[str]:
+def _predecessors(file: RuleFile, model: Model, filters: Mapping[str, str], last_year: Iterable[Model]) -> set[str]:
     return {
         old["base_model_id"]
         for old in last_year
-        if _matches(old, filters) and (INHERITED_COLUMN in filters or old[INHERITED_COLUMN] == model[INHERITED_COLUMN])
+        if _matches(file, old, filters)
+        and (INHERITED_COLUMN in filters or old[INHERITED_COLUMN] == model[INHERITED_COLUMN])
     }
 
 
