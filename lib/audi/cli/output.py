@@ -2,8 +2,11 @@
 
 import json
 import logging
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+import math
+import sys
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, redirect_stdout
+from contextvars import ContextVar
 from decimal import Decimal
 from typing import Any
 
@@ -13,7 +16,9 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, T
 from rich.table import Table
 
 PIPE_WIDTH = 10_000  # a pipe has no edge to fold at
-_CONTROLS = dict.fromkeys((*range(32), *range(127, 160)), "�") | {9: " ", 10: " "}
+_SURROGATES = dict.fromkeys(range(0xD800, 0xE000), "�")  # as in a file name that is not UTF-8
+_CONTROLS = _SURROGATES | dict.fromkeys((*range(32), *range(127, 160)), "�") | {9: " ", 10: " "}
+_documents: ContextVar[list[Any]] = ContextVar("documents")  # what `only_json` is to print
 
 
 def console(*, stderr: bool = False) -> Console:
@@ -24,7 +29,50 @@ def console(*, stderr: bool = False) -> Console:
 
 
 def print_json(value: Any) -> None:
-    print(json.dumps(value, indent=2, default=lambda v: float(v) if isinstance(v, Decimal) else str(v)))
+    """Strict JSON, in ASCII, and all at once: a failure leaves nothing half printed."""
+    if (held := _documents.get(None)) is not None:
+        held.append(value)
+    else:
+        print(json.dumps(_json_value(value), indent=2, allow_nan=False))
+
+
+@contextmanager
+def only_json() -> Iterator[None]:
+    """Standard output gets one document: the command's, or else its error. Any other print goes to standard error."""
+    documents: list[Any] = []
+    token = _documents.set(documents)
+    try:
+        with redirect_stdout(sys.stderr):
+            yield
+    except SystemExit as stop:
+        if stop.code:  # the parser has said why
+            documents.append({"error": "the command was not understood, or was stopped; see standard error"})
+        raise
+    except Exception as error:
+        documents.append({"error": str(error)})
+        raise
+    finally:
+        _documents.reset(token)
+        if documents:
+            print_json(documents[0])  # `run --strict` fails after it has its summary
+
+
+def _json_value(value: Any) -> Any:
+    match value:
+        case None | int():
+            return value
+        case float() | Decimal():
+            return float(value) if math.isfinite(value) else None
+        case bytes() | bytearray():
+            return value.hex()
+        case Mapping():
+            return {_json_value(key): _json_value(item) for key, item in value.items()}
+        case list() | tuple():
+            return [_json_value(item) for item in value]
+        case set() | frozenset():
+            return _json_value(sorted(value))
+        case _:
+            return str(value).translate(_SURROGATES)
 
 
 def print_rows(rows: Sequence[dict[str, Any]], title: str | None = None) -> None:
