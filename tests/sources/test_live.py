@@ -99,10 +99,11 @@ def test_an_interrupted_sweep_leaves_an_incomplete_search_until_it_is_finished(c
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
         patch.setattr(live, "search_stock", interrupt)
         fetch(configure(), STOCK)
-    marker = landing / "onegraph_inventory" / str(server.day) / "unfinished.json"
-    assert list(read(marker)[0]) == ["errors"]
-    fetch(configure(), STOCK)
-    assert not marker.exists()
+    files = {stock_file(landing, server, dealer) for dealer in server.market.dealer_ids}
+    assert [list(document) for path in files for document in read(path)] == [["errors"]] * 3
+    before = stamps(landing).keys()
+    assert set(fetch(configure(), STOCK).feeds["onegraph_inventory"].landed) == files
+    assert stamps(landing).keys() == before
 
 
 def test_a_damaged_file_is_fetched_again(configure, server, landing):

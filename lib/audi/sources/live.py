@@ -22,7 +22,6 @@ from audi.sources.stock_search import Search, search_stock
 
 MARKET = {"brand": "A", "country": "us", "language": "en"}
 CATALOG_ID = re.compile(r"[A-Z0-9]{6}[0-9]{1,2}([A-Z0-9]{3})*_[0-9]{4}")
-UNFINISHED = "unfinished"
 
 
 @dataclass(frozen=True)
@@ -57,6 +56,7 @@ class LiveFeeds:
     def onegraph_inventory(self) -> None:
         name = "onegraph_inventory"
         feed, folder, sources = self.settings.feeds[name], self._folder(name), self.settings.sources
+        unfinished = [_failure("the sweep has not finished")]
 
         def landed(dealer: str) -> Search:
             return Search.landed(feed, folder.read(f"dealer_{dealer}"))
@@ -75,18 +75,17 @@ class LiveFeeds:
             pages = [encode(page) for page in search.pages]
             if search.is_complete:
                 return folder.write(file, pages, old)
-            if not old or search.cars.total() > landed(dealer).cars.total():
+            if folder.texts(f"dealer_{dealer}") == unfinished or search.cars.total() > landed(dealer).cars.total():
                 folder.write(file, [*pages, _failure(f"dealer {dealer}: {search.shortfall}")], old)
             raise AudiError(search.shortfall)
 
         missing = self._missing(name, self._dealers(), lambda dealer: landed(dealer).is_complete)
-        # Until every dealer has a file, the day holds an incomplete search: a killed sweep must not read as a sell-out.
-        if any(not folder.files(f"dealer_{dealer}") for dealer in missing):
-            folder.write(f"{UNFINISHED}.json", [_failure("the sweep has not finished")])
+        # A killed sweep must not read as a sell-out, so each dealer starts with an incomplete search. It is in the
+        # dealer's own file, which the answer replaces: a lake would keep a marker file even after it was deleted.
+        for dealer in missing:
+            if not folder.files(f"dealer_{dealer}"):
+                folder.write(f"dealer_{dealer}.jsonl.gz", unfinished)
         self._land_each(name, missing, land)
-        if all(folder.files(f"dealer_{dealer}") for dealer in missing):
-            for marker in folder.files(UNFINISHED):
-                marker.unlink()
 
     def _land_listing(self, name: str, *lists: str) -> None:
         feed, folder = self.settings.feeds[name], self._folder(name)
