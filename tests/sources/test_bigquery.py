@@ -57,7 +57,8 @@ def test_only_a_grown_snapshot_is_read_and_it_replaces_the_landed_file(configure
 def test_a_backup_shard_is_skipped_with_a_warning(configure, bigquery, landing):
     bigquery.insert("inventory_07B04", orders("2026-10-30", "A"))
     bigquery.insert("inventory_07B04_backup", orders("2026-10-30", "B"))
-    assert fetch(configure(), ORDERS).warnings == ["skipped inventory_07B04_backup: not a dealer's table"]
+    (warning,) = fetch(configure(), ORDERS).warnings
+    assert warning.startswith("skipped inventory_07B04_backup: a dealer's table is inventory_<dealer id>")
     assert [read(landing / name) for name in contents(landing)] == [orders("2026-10-30", "A")]
 
 
@@ -103,3 +104,19 @@ def test_a_bad_key_gets_one_message_for_both_feeds(configure, monkeypatch, key, 
     (problem,) = fetch(configure(), first="2026-10-01").problems()
     assert message in problem
     assert "hunter2" not in problem
+
+
+def test_a_fetch_corrects_landed_rows_and_keeps_a_collection_that_bigquery_lacks(configure, bigquery, landing):
+    morning, evening = orders("2026-10-30T08:00:00Z", "A", "B"), orders("2026-10-30T20:00:00Z", "A")
+    path = landing / "accessaudi_inventory/2026-10-30/inventory_407B04.jsonl"
+    path.parent.mkdir(parents=True)
+    path.write_text("\n".join(map(json.dumps, morning)))
+    bigquery.insert("inventory_07B04", evening)
+    fetch(configure(), ORDERS)
+    assert read(path) == morning + evening
+
+    priced = [row | {"raw_blob": row["raw_blob"] | {"msrp": 50_000}} for row in morning]
+    late = orders("2026-10-30T22:00:00Z", "C")
+    bigquery.insert("inventory_07B04", priced + late)
+    assert fetch(configure(), ORDERS).feeds["accessaudi_inventory"].replaced == 2
+    assert [read(found) for found in stamps(landing)] == [priced + evening + late]

@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 from pyarrow import parquet
 
 from audi.errors import AudiError
+from audi.landing import landed_days
 from audi.settings import Settings
 from audi.sources.exports import import_exports
 from audi.sources.portal import landed_row
@@ -104,6 +105,48 @@ def test_the_command_files_products_and_names_what_it_skips(command, tmp_path, l
     assert list(contents(landing)) == ["accessaudi_product_models/2026-09-13/product_models.jsonl.gz"]
 
 
+@pytest.mark.parametrize("word", ["final", "final2", "v2", "copy1", "2026", "20261001", "01oct", "07B04_final"])
+def test_a_name_that_is_no_dealers_invents_none(run, landing, word):
+    (warning,) = run({"inventory_07B04.json": as_json(), f"inventory_{word}.json": as_json()}).warnings
+    assert f"inventory_{word} names no table" in warning
+    assert contents(landing).keys() == LANDED.keys()
+    with pytest.raises(AudiError, match=f"inventory_{word} names no table"):
+        run({f"inventory_{word}/rows.json": as_json()})
+
+    (landing / "accessaudi_inventory/2026-09-13" / f"inventory_{word}.jsonl").write_bytes(as_json())
+    assert {name for day in landed_days(landing) for name in day.files} == {"inventory_07B04.jsonl.gz"}
+
+
+@pytest.mark.parametrize(("stated", "dealer"), [("USA07B04", "07B04"), ("407b04", "07B04"), ("4002", "04002")])
+def test_a_dealer_has_one_file_however_it_is_spelled(run, landing, stated, dealer):
+    run({f"inventory_{stated}.json": as_json()})
+    assert {path.name for path in stamps(landing)} == {f"inventory_{dealer}.jsonl.gz"}
+
+
+@pytest.mark.parametrize("null", ["model_name", "options_blob"])
+def test_a_json_shard_may_omit_a_null_column(run, landing, null):
+    full = {
+        "fetch_date": "2026-09-13",
+        "model_code": "8YS",
+        "model_year": "2027",
+        "model_name": "S3",
+        "options_blob": [],
+    }
+    sparse = {column: value for column, value in full.items() if column != null} | {"model_code": "FJB"}
+    shards = {f"product_models-{n:012}.json": as_json([row]) for n, row in enumerate([full, sparse])}
+    assert run(shards).warnings == []
+    assert [read(path) for path in stamps(landing)] == [[full, sparse]]
+    (warning,) = run({"product_models.json": as_json([sparse])}).warnings
+    assert f"product_models.json: no column {null}" in warning
+
+
+def test_products_whose_key_has_another_name_are_refused(run, landing):
+    row = {"fetch_date": "2026-09-13", "code": "8YS", "model_year": 2027, "model_name": "S3", "options_blob": []}
+    with pytest.raises(AudiError, match=r"product_models.json: no column model_code; it has code,"):
+        run({"product_models.json": as_json([row])})
+    assert not landing.exists()
+
+
 BAD = [
     ("csv", b"fetch_date,raw_blob\n10/1/2026,{}\n", "line 2: fetch_date '10/1/2026' could be more than one day"),
     ("csv", b"fetch_date,raw_blob\nOct 2026,{}\n", "could be more than one day"),
@@ -118,6 +161,7 @@ BAD = [
     ("csv", b"2026-10-01,{}\n", "no header"),
     ("csv", as_csv().decode().encode("utf-16"), "not UTF-8"),
     ("json", as_json()[:-9], "line 2: not a whole JSON object"),
+    ("json", b'{"fetch_date": "2026-10-01", "blob": {}}', "no column raw_blob"),
     ("json", b" " * 2**20 + b"{}", "larger than max_file_megabytes"),
     ("json.gz", gzip.compress(as_json())[:-9], "cannot be read"),
     ("parquet", as_json(), "cannot be read"),

@@ -8,6 +8,14 @@ from typer import Argument, Option, echo
 from audi import sources
 from audi.cli.options import Conf, Landing, Set, settings_from
 
+Replace = Annotated[
+    bool | None,
+    Option(
+        "--replace/--merge",
+        help="Drop, or keep, the landed rows that an export lacks on its days. Default: keep, but stop if unclear.",
+    ),
+]
+
 
 def fetch(
     feeds: Annotated[list[str] | None, Argument(metavar="[FEED]...", help="By default, all six.")] = None,
@@ -27,13 +35,14 @@ def fetch(
 def import_exports(
     exports: Annotated[Path, Argument(metavar="EXPORT_DIR", help="JSON, CSV or Parquet, named after their tables.")],
     landing: Landing = None,
+    replace: Replace = None,
     conf: Conf = None,
     assignments: Set = None,
 ) -> None:
     """File BigQuery exports of the portal's tables into the landing folder."""
     from audi.sources import exports as importer
 
-    report = importer.import_exports(settings_from(conf, assignments, landing=landing), exports)
+    report = importer.import_exports(settings_from(conf, assignments, landing=landing), exports, replace=replace)
     _show(report)
     report.raise_for_failures(strict=True)
 

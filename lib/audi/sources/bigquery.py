@@ -1,9 +1,11 @@
 """The portal in BigQuery: a cheap count finds the snapshots that are new or have grown, and only those are read."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from contextlib import closing
-from datetime import date
+from dataclasses import dataclass, field
+from datetime import date, datetime
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -14,14 +16,26 @@ from google.cloud.bigquery.retry import DEFAULT_JOB_RETRY
 from google.oauth2.service_account import Credentials
 
 from audi.errors import AudiError
+from audi.landing import LARGE_FILE
 from audi.settings import Settings
+from audi.sources.corrections import Rows, collection_at, collection_of, merge_rows
 from audi.sources.landing import parsed
-from audi.sources.portal import INVENTORY, PRODUCTS_TABLE, Snapshot, Spool, landed_row, table_name
+from audi.sources.portal import DEALER_TABLE_HINT, INVENTORY, PRODUCTS_TABLE, Snapshot, Spool, landed_row, table_name
 from audi.sources.report import Report
 from audi.sources.secrets import secret
 from audi.sources.settings import Sources
+from audi.sources.snapshot_files import SnapshotFiles
 
 PAGE_ROWS = 5000
+
+
+@dataclass
+class _Count:
+    """What BigQuery holds of one snapshot. Tables that spell one dealer in two ways share it."""
+
+    tables: set[str] = field(default_factory=set)
+    rows: int = 0
+    last_collections: set[datetime] = field(default_factory=set)
 
 
 def fetch_snapshots(settings: Settings, name: str, first: date, last: date, report: Report) -> None:
@@ -32,34 +46,66 @@ def fetch_snapshots(settings: Settings, name: str, first: date, last: date, repo
             source, table = f"`{dataset}.inventory_*`", "CONCAT('inventory_', _TABLE_SUFFIX)"
         else:
             source, table = f"`{dataset}.{PRODUCTS_TABLE}`", f"'{PRODUCTS_TABLE}'"
-        day = f"DATE(`{feed.fields['document']['fetch_date']}`)"
+        fetch_date = f"`{feed.fields['document']['fetch_date']}`"
+        day = f"DATE({fetch_date})"
         scan = f"FROM {source} WHERE {day} BETWEEN @first AND @last"
 
-        sizes: Counter[Snapshot] = Counter()
+        counts: defaultdict[Snapshot, _Count] = defaultdict(_Count)
         skipped = set()
-        counting = f"SELECT {table} AS source_table, {day} AS snapshot_day, COUNT(*) AS size {scan} GROUP BY 1, 2"
-        for row in _rows(client, sources, counting, first, last):
+        columns = f"{table} AS source_table, {day} AS snapshot_day, COUNT(*) AS size, MAX({fetch_date}) AS latest"
+        for row in _rows(client, sources, f"SELECT {columns} {scan} GROUP BY 1, 2", first, last):
             if landed_name := table_name(row["source_table"]):
-                sizes[Snapshot(landed_name, row["snapshot_day"])] += row["size"]
+                count = counts[Snapshot(landed_name, row["snapshot_day"])]
+                count.tables.add(row["source_table"])
+                count.rows += row["size"]
+                count.last_collections.add(collection_at(row["latest"]))
             else:
                 skipped.add(row["source_table"])
-        report.warnings += [f"skipped {other}: not a dealer's table" for other in sorted(skipped)]
-        if not sizes:
+        report.warnings += [f"skipped {other}: a dealer's table is {DEALER_TABLE_HINT}" for other in sorted(skipped)]
+        if not counts:
             report.warnings.append(f"{source} has no rows from {first} to {last}")
 
-        wanted = [snapshot for snapshot, size in sizes.items() if size > len(snapshot.landed(settings))]
-        report.of(name).kept += len(sizes) - len(wanted)
+        wanted = [snapshot for snapshot, count in counts.items() if _is_wanted(snapshot, count, settings, report)]
         if not wanted:
             return
-        is_wanted = f"CONCAT(UPPER({table}), '/', CAST({day} AS STRING)) IN UNNEST(@wanted)"
+        is_wanted = f"CONCAT({table}, '/', CAST({day} AS STRING)) IN UNNEST(@wanted)"
         reading = f"SELECT {table} AS source_table, * {scan} AND {is_wanted}"
-        keys = bigquery.ArrayQueryParameter("wanted", "STRING", [f"{s.table.upper()}/{s.day}" for s in wanted])
+        names = [f"{stated}/{snapshot.day}" for snapshot in wanted for stated in sorted(counts[snapshot].tables)]
+        keys = bigquery.ArrayQueryParameter("wanted", "STRING", names)
         wanted_days = [snapshot.day for snapshot in wanted]
         for row in _rows(client, sources, reading, min(wanted_days), max(wanted_days), keys):
             if landed_name := table_name(row.pop("source_table")):
                 spool.add(landed_name, *landed_row(row, feed))
-        for snapshot, lines in spool.snapshots():
-            snapshot.land(settings, lines.elements(), report)
+        for snapshot, by_origin in spool.snapshots():
+            _land(snapshot, by_origin[0], settings, report)
+
+
+def _is_wanted(snapshot: Snapshot, count: _Count, settings: Settings, report: Report) -> bool:
+    """A damaged file is fetched again. One that is only too large to read may hold rows that BigQuery does not."""
+    files = SnapshotFiles(snapshot, settings)
+    outcome, feed = report.of(snapshot.feed), settings.feeds[snapshot.feed]
+    if too_large := [reason for reason in files.unread.values() if reason.startswith(LARGE_FILE)]:
+        outcome.failures[str(snapshot)] = too_large[0]
+        return False
+    texts = list(chain.from_iterable(files.texts.values()))
+    # From the end, where the last collection lies, so that a daily fetch decodes one row of each snapshot.
+    has_last = all(
+        any(collection_of(text, feed) == last for text in reversed(texts)) for last in count.last_collections
+    )
+    if count.rows > len(texts) or not has_last:
+        return True
+    outcome.kept += 1
+    return False
+
+
+def _land(snapshot: Snapshot, lines: Counter[bytes], settings: Settings, report: Report) -> None:
+    """As an import would: the landed file may hold rows that BigQuery has lost, or never had."""
+    feed = settings.feeds[snapshot.feed]
+    files = SnapshotFiles(snapshot, settings)
+    merge = merge_rows(Rows.of(files.lines, feed), Rows.of(lines, feed))
+    if merge.doubt:
+        report.warnings.append(f"{snapshot}: {merge.doubt}; for BigQuery's rows alone, delete its file and fetch again")
+    files.land(merge.lines, merge.replaced, report)
 
 
 def _client(sources: Sources) -> bigquery.Client:

@@ -41,7 +41,8 @@ def read_export(path: Path, feed: Feed, max_megabytes: int) -> Rows:
         raise AudiError(f"{path}: cannot be read ({error})") from None
     except AudiError as error:
         raise AudiError(f"{path}: {error}") from None
-    if stated and (missing := [column for column in columns.values() if column not in stated]):
+    may_omit_nulls = reader is _json
+    if stated and not may_omit_nulls and (missing := [column for column in columns.values() if column not in stated]):
         raise AudiError(f"{path}: no column {', '.join(missing)}; it has {', '.join(sorted(stated))}")
 
 

@@ -12,12 +12,20 @@ class FeedReport:
     feed: str
     landed: list[Path] = field(default_factory=list)  # the whole files that this run wrote
     kept: int = 0  # the files that were whole already
+    replaced: int = 0  # the landed rows that gave way to a correction
     failures: dict[str, str] = field(default_factory=dict)  # the reason, by dealer, catalog id or snapshot
     error: str | None = None  # why the feed as a whole failed
 
     @property
     def is_lost(self) -> bool:
         return bool(self.error or (self.failures and not self.landed and not self.kept))
+
+    @property
+    def summary(self) -> str:
+        if self.error:
+            return "failed"
+        files = f"{len(self.landed)} landed, {self.kept} already there, {len(self.failures)} failed"
+        return f"{files}; landed rows replaced: {self.replaced}" if self.replaced else files
 
 
 @dataclass
@@ -29,12 +37,7 @@ class Report:
         return self.feeds.setdefault(feed, FeedReport(feed))
 
     def summary(self) -> list[str]:
-        return [
-            f"{name}: failed"
-            if feed.error
-            else f"{name}: {len(feed.landed)} landed, {feed.kept} already there, {len(feed.failures)} failed"
-            for name, feed in self.feeds.items()
-        ]
+        return [f"{name}: {feed.summary}" for name, feed in self.feeds.items()]
 
     def problems(self) -> list[str]:
         """One line for each distinct reason, naming all that it struck."""
