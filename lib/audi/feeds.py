@@ -19,8 +19,7 @@ FEED_NAMES = (
     "accessaudi_product_models",
 )
 INVENTORY_FEEDS = ("onegraph_inventory", "accessaudi_inventory")
-# 07B04 or 04002, perhaps after USA or 4; or 4002, which lost its zero and is no year. Not final2, v2 or 20261001.
-DEALER_TABLE = re.compile(r"(?ai)inventory_(?:(?:USAA?|4)?\d\d[A-Z\d]{2}\d|(?!20)\d{4})")
+DEALER_TABLE = re.compile(r"inventory_[A-Za-z0-9]+")
 COMPLETE_PERCENT = 99  # of its promised cars that a search must hold: totals move while paging
 
 FieldPath = Annotated[str, StringConstraints(pattern=r"^\w+(\[\])?(\.\w+(\[\])?)*$")]

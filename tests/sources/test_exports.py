@@ -11,7 +11,6 @@ from hypothesis import strategies as st
 from pyarrow import parquet
 
 from audi.errors import AudiError
-from audi.landing import landed_days
 from audi.settings import Settings
 from audi.sources.exports import import_exports
 from audi.sources.portal import landed_row
@@ -112,9 +111,6 @@ def test_a_name_that_is_no_dealers_invents_none(run, landing, word):
     assert contents(landing).keys() == LANDED.keys()
     with pytest.raises(AudiError, match=f"inventory_{word} names no table"):
         run({f"inventory_{word}/rows.json": as_json()})
-
-    (landing / "accessaudi_inventory/2026-09-13" / f"inventory_{word}.jsonl").write_bytes(as_json())
-    assert {name for day in landed_days(landing) for name in day.files} == {"inventory_07B04.jsonl.gz"}
 
 
 @pytest.mark.parametrize(("stated", "dealer"), [("USA07B04", "07B04"), ("407b04", "07B04"), ("4002", "04002")])

@@ -1,5 +1,6 @@
 """The portal's rows, from BigQuery or from an export: one spelling for each, and the file that it belongs in."""
 
+import re
 import sqlite3
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
@@ -13,20 +14,22 @@ import msgspec
 
 from audi.decoding import values
 from audi.errors import AudiError
-from audi.feeds import DEALER_TABLE, Feed
+from audi.feeds import Feed
 from audi.sources.landing import parsed
 
 INVENTORY, PRODUCTS = "accessaudi_inventory", "accessaudi_product_models"
 PRODUCTS_TABLE = "product_models"
 DEALER_TABLE_HINT = "inventory_<dealer id>, such as inventory_07B04"
 
+# 07B04 or 04002, perhaps after USA or 4; or 4002, which lost its zero and is no year. Not final2, v2 or 20261001.
+_NAMES_A_DEALER = re.compile(r"(?ai)inventory_(?:(?:USAA?|4)?\d\d[A-Z\d]{2}\d|(?!20)\d{4})")
 _encode = msgspec.json.Encoder(order="sorted").encode
 
 
 def table_name(stated: str) -> str | None:
     """The one name of a table, however it spells its dealer; None for a lookalike, such as a backup."""
     name = stated.lower()
-    if DEALER_TABLE.fullmatch(name):
+    if _NAMES_A_DEALER.fullmatch(name):
         return f"inventory_{values.dealer_id(name.removeprefix('inventory_'))}"
     return name if name == PRODUCTS_TABLE else None
 
