@@ -67,7 +67,7 @@ def files_that_use(pattern):
 
 def test_nothing_uses_what_serverless_refuses():
     uses_of = files_that_use(REFUSED)
-    assert uses_of.pop("lib/audi/session.py") == [".localCheckpoint"]  # for Sail alone
+    assert uses_of.pop("lib/audi/session.py") == [".localCheckpoint"]  # never on Databricks: test_session.py
     assert all(use.startswith("import py4j") for use in uses_of.pop("lib/audi/jars.py"))  # for spark-submit alone
     assert uses_of == {}
 

@@ -14,7 +14,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from urllib.parse import quote
 
-from pyspark.sql import SparkSession
+from pyspark.sql import DataFrame, SparkSession
 
 from audi.delta import Lake
 from audi.errors import AudiError
@@ -34,9 +34,11 @@ def lake_of(settings: Settings, spark: SparkSession | None = None) -> Lake:
     if not spark:
         _require(settings.engine)
     if settings.lake is None:
-        return Lake(session, str(settings.catalog))
+        return Lake(session, str(settings.catalog), computed_once=_computed_once)
     folder = settings.lake.expanduser().resolve()
-    return _sail_lake(session, folder) if settings.engine == "sail" and not spark else Lake(session, folder)
+    if settings.engine == "sail" and not spark:
+        return _sail_lake(session, folder)
+    return Lake(session, folder, computed_once=_computed_once)
 
 
 def get_session(engine: str = "spark") -> SparkSession:
@@ -112,13 +114,18 @@ def _own_spark() -> SparkSession:
         raise AudiError(f"Spark did not start: {cause_in(said)}") from None
 
 
+def _computed_once(rows: DataFrame) -> DataFrame:
+    """Kept on the executors, except where that may be refused or lost: on Databricks, and through Spark Connect."""
+    is_classic = isinstance(rows.sparkSession, SparkSession)  # a Connect session is of another class
+    return rows.localCheckpoint() if is_classic and "DATABRICKS_RUNTIME_VERSION" not in os.environ else rows
+
+
 def _sail_lake(session: Callable[[], SparkSession], folder: Path) -> Lake:
     alias = None
     if quote(str(folder)) != str(folder):
         # Sail would write to the percent-encoded spelling of such a path, so it goes through a plainly named link.
         alias = Path(tempfile.mkdtemp(dir=_scratch()), "lake")
         alias.symlink_to(folder)
-    # Delta on Spark keeps a MERGE's source itself. Sail would compute it three times.
     return Lake(session, folder, alias, lambda rows: rows.localCheckpoint(), _scratch)
 
 
