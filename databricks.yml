@@ -60,7 +60,7 @@ resources:
       schedule:
         quartz_cron_expression: 0 0 10 * * ?
         timezone_id: UTC
-      max_concurrent_runs: 1 # this is the lake's only lock
+      max_concurrent_runs: 1 # so that a second run waits, where the lake would refuse it
       queue: {enabled: true}
       timeout_seconds: 43200
       email_notifications:

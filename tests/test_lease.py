@@ -196,7 +196,7 @@ def test_a_writer_stops_writing_once_a_renewal_finds_another_holder(spark, write
     lake.swap(LEASE, [], [{"holder": "another", "expires_at": datetime.now(UTC)}])
     with lake.writing():
         eventually(lambda: lake._lease.is_lost)
-        for write in (lake.replace, lake.merge, lambda table, _: lake.swap(table, [], [])):
+        for write in (lake.replace, lake.merge, lambda t, _: lake.swap(t, [], []), lambda t, _: lake.define(t)):
             with pytest.raises(AudiError, match="another process took over"):
                 write(RUNS, nothing)
 

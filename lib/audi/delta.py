@@ -69,6 +69,7 @@ class Lake:
     ) -> None:
         """`place` is a folder as a Path, or a catalog's name. `alias` is a link by which the engine reaches it.
 
+        `computed_once` gives the same rows for several uses, computed only once where the engine can keep them.
         `scratch` gives a temporary folder, for an engine that cannot read a version older than Delta's checkpoint hint.
         """
         self.computed_once = computed_once
@@ -100,7 +101,7 @@ class Lake:
             reader = reader.option("versionAsOf", version)
         if not self._folder:
             return reader.table(self._sql_name(table))
-        return reader.load(self._path(table) if version is None else self._path_without_hint(table))
+        return reader.load(self._path_without_hint(table))
 
     def read_version(self, table: Table, version: int) -> DataFrame:
         """The same, but a version that is too old for Delta raises ExpiredError, and does so now."""
@@ -126,6 +127,7 @@ class Lake:
 
     def define(self, table: Table) -> None:
         """Create the table, or give a stored one the declared columns in one commit. Its earlier versions stay."""
+        self._require_lease()
         if not self.exists(table):
             return self.ensure(table)
         stored = self.read(table)
@@ -222,6 +224,9 @@ class Lake:
         except OSError as error:
             raise AudiError(f"{self.place}: cannot write a lake here: {error.strerror}") from None
         with held:
+            for hint in self.place.glob(f"*/*/_delta_log/{HINT}"):  # left by a kill, or by another program
+                with suppress(OSError):
+                    hint.unlink()
             yield
 
     def has_writer(self) -> bool:

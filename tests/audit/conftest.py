@@ -10,6 +10,7 @@ import pytest
 import audi
 import support
 from audi import cli
+from audi.ops.ledger import Ledger
 from payloads import PORT, STOCK, Feeds, car, carline, day, order, page, span, vin
 
 FACTORY, AT_PORT, LAST_LEG, ON_LOT = 10, 30, 35, 50
@@ -79,6 +80,20 @@ def story(spark, tmp_path_factory):
 def story_copy(story, tmp_path):
     shutil.copytree(story.settings.lake, tmp_path / "lake")
     return audi.open_lake(tmp_path / "lake", landing=story.settings.landing, engine=support.ENGINE)
+
+
+@pytest.fixture
+def amend(story_copy):
+    """Change the rows that the copy's last run published of a table, which spares a test a whole run."""
+
+    def call(name, change):
+        lake, table = story_copy.lake, audi.find_table(name)
+        lake.replace(table, change(story_copy.read(name)))
+        ledger = Ledger(lake)
+        ledger.last_publish.versions[table.name] = lake.version(table)
+        ledger.save_runs()
+
+    return call
 
 
 @pytest.fixture

@@ -3,6 +3,7 @@ import json
 from dataclasses import replace
 
 import pytest
+from pyspark.sql import functions as F
 
 from audi.audit.diff import Diff
 from audi.errors import AudiError
@@ -49,6 +50,18 @@ def test_what_moves_the_sales_is_named(changes):
         (vin(11), "DELISTED", "ACTIVE", "listed again"),
         (vin(12), "DELISTED", "SOLD", "delisting became a sale"),
     ]
+
+
+def test_a_sale_whose_day_moved_is_named(story_copy, amend):
+    later = F.date_add("inferred_sold_date", (F.col("vin") == vin(6)).cast("int"))
+    amend("inventory", lambda rows: rows.withColumn("inferred_sold_date", later))
+    moved = records(story_copy.diff(1, table="inventory").where("note = 'sale re-dated'"))
+    assert [(c["vehicle"], c["before"], c["after"]) for c in moved] == [(vin(6), "2026-03-02", "2026-03-03")]
+
+
+def test_the_parts_of_a_key_are_joined_by_a_bar(story):
+    added = story.diff(table="market.vehicle_history").where("change = 'added'")
+    assert f"{hashed('vin', vin(8))}|2026-03-08" in {row["key"] for row in records(added)}
 
 
 def test_a_publish_does_not_differ_from_itself(story, command):

@@ -2,7 +2,9 @@ import json
 from functools import cache
 
 import pytest
+from pyspark.sql import functions as F
 
+from audi.audit import explain_vehicle
 from audi.audit.explain_vehicle import explain_vehicles
 from audi.audit.publish import Publish
 from audi.errors import AudiError
@@ -98,6 +100,20 @@ def test_each_source_line_holds_the_vehicle(story, told):
     for file, place in files:
         line = int(place.split()[1].rstrip(","))
         assert '"REUSED"' in (story.settings.landing / file).read_text().splitlines()[line - 1]
+
+
+def test_of_many_changes_the_first_and_the_latest_are_traced_to_their_files(story, monkeypatch):
+    monkeypatch.setattr(explain_vehicle, "FILE_DAYS", 2)  # which leaves out the new price of day 9
+    files = records(story.explain(vin(1)).where("section = 'files' AND source = 'onegraph'"))
+    assert [fact["item"].split("/")[1] for fact in files] == ["2026-03-01", "2026-03-12"]
+
+
+def test_a_changed_rule_shows_only_in_what_no_table_keeps(story, monkeypatch):
+    before, installed = records(story.explain(vin(2))), explain_vehicle.apply
+    changed = dict.fromkeys(["leading_source", "listing_state", "trim_code"], F.lit("new"))
+    monkeypatch.setattr(explain_vehicle, "apply", lambda *given: installed(*given).withColumns(changed))
+    moved = [(fact["item"], fact["value"]) for fact in records(story.explain(vin(2))) if fact not in before]
+    assert moved == [("leading_source", "new")]
 
 
 @pytest.mark.parametrize(

@@ -99,5 +99,7 @@ def test_after_maintain_has_compacted_and_vacuumed_a_year_old_history(copy, samp
         ["raw.pss_dealers", None, None],
     ]
     assert not leftover.exists()
+    copy.lake.replace(table, copy.lake.read(table).repartition(4))
+    assert list(copy.maintain("inventory").first()) == [TABLE, 4, 4]
     assert audited(copy, sample) == first_publish
     assert by_id(records(copy.read(TABLE))) == by_id(support.rows_of(copy.settings.lake, TABLE)) == latest

@@ -1,11 +1,14 @@
 import json
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
 
 import pytest
+from pyarrow import parquet
 
 import audi
 import support
+from audi import registry
 from audi.audit.publish import Publish
+from audi.audit.reading import LOGS
 from audi.errors import AudiError
 from audi.frames import records
 from audi.ops.ledger import Ledger
@@ -61,10 +64,24 @@ def test_a_commit_that_no_run_published_is_not_read(story, story_copy):
     assert by_id(story_copy.read("inventory")) == by_id(story.read("inventory"))
 
 
-def test_of_several_publishes_of_a_day_the_last_stands(story):
-    ledger = Ledger(story.lake)
+def test_of_several_publishes_of_a_day_the_last_stands_and_sail_says_so_with_no_java(story_copy, tmp_path):
+    ledger = Ledger(story_copy.lake)
     ledger.runs[0].as_of = day(12)
-    assert Publish.find(ledger, as_of=day(12)).run.run_id == 3
+    ledger.save_runs()
+    (tmp_path / "conf.yml").write_text("lake: lake")
+    asked = ["--as-of", day(12), "--conf", tmp_path / "conf.yml", "--engine", "sail", "--json"]
+    done = support.audi("show", "dealers", *asked, env=support.ENVIRONMENT | {"PATH": "", "JAVA_HOME": str(tmp_path)})
+    assert json.loads(done.stdout)["run_id"] == 3
+    assert "2026-03-12 was published by runs 1, 3" in done.stderr
+
+
+def test_a_failed_run_is_refused_with_the_publish_before_it(story_copy):
+    ledger = Ledger(story_copy.lake)
+    ledger.runs[-1].outcome, ledger.runs[-1].failed_job = "failed", "models"
+    ledger.save_runs()
+    with pytest.raises(AudiError, match=r"run 3 failed in the models job .*; the publish before it is run 1"):
+        story_copy.read("inventory", run=3)
+    assert by_id(story_copy.read("inventory")) == by_id(story_copy.read("inventory", run=1))
 
 
 def test_a_table_that_came_later_than_the_run_is_refused(story):
@@ -74,22 +91,31 @@ def test_a_table_that_came_later_than_the_run_is_refused(story):
         publish.read("dealers")
 
 
-def test_the_horizon_counts_from_when_a_publish_was_replaced(story):
-    ledger = Ledger(story.lake)
-    for run in ledger.runs:
-        run.started_at -= timedelta(401)
-    assert Publish.find(ledger).run.run_id == 3
+def test_the_horizon_counts_from_when_a_publish_was_replaced(story, story_copy):
+    def replaced(days_ago):
+        ledger = Ledger(story_copy.lake)
+        for run in ledger.runs:
+            run.started_at = run.finished_at = datetime.now(UTC) - timedelta(500)
+        ledger.runs[-1].finished_at = datetime.now(UTC) - timedelta(days_ago)
+        ledger.save_runs()
+
+    replaced(399)
+    assert by_id(story_copy.read("inventory", run=1)) == by_id(story.read("inventory", run=1))
+    replaced(401)
+    assert by_id(story_copy.read("inventory")) == by_id(story.read("inventory"))
     with pytest.raises(AudiError, match="run 1 is past the 400 days"):
-        Publish.find(ledger, run=1)
+        story_copy.read("inventory", run=1)
 
 
-def test_recomputing_a_published_day_gives_what_was_published_and_writes_nothing(story):
-    def files():
-        return {path: path.stat().st_mtime_ns for path in story.settings.lake.rglob("*")}
-
-    before = files()
-    assert by_id(story.read("inventory", as_of=day(6), recompute=True)) == by_id(story.read("inventory", run=1))
-    assert files() == before
+def test_recomputing_takes_todays_history_and_that_days_settings_while_the_publish_stays(story, story_copy, amend):
+    amend("transformed.onegraph_inventory", lambda rows: rows.where(f"vin != '{vin(3)}'"))
+    ledger = Ledger(story_copy.lake)
+    ledger.runs[-1].settings = json.dumps(json.loads(ledger.runs[-1].settings) | {"sold_grace_days": 7})
+    ledger.save_runs()
+    published = by_id(story.read("inventory", run=1))
+    recomputed = by_id(story_copy.read("inventory", as_of=day(6), recompute=True))
+    assert recomputed == [row for row in published if row["vin"] != vin(3)] != published
+    assert by_id(story_copy.read("inventory", as_of=day(6))) == published
 
 
 def test_a_backfilled_day_is_recomputed_with_the_recorded_settings(story_copy, command):
@@ -110,6 +136,24 @@ def test_show_prints_the_rows_and_columns_asked_for(story, command):
     assert [line.split() for line in lines[3:]] == [["=HYPERLINK(1)", "01A01"], ["Audi", "[b]Two", "01A02"]]
     runs = json.loads(command(story, "show", "ops.runs", "--columns", "outcome", "--json"))["rows"]
     assert [run["outcome"] for run in runs] == ["published", "unchanged", "published"]
+
+
+def test_every_table_can_be_read_and_a_published_one_by_its_last_name(story):
+    for name in [*registry.tables(), *LOGS.keys() - {"ops.lease"}]:
+        assert story.read(name).count() == len(support.rows_of(story.settings.lake, name)), name
+    assert all(find_table(table.name.partition(".")[2]) == table for table in registry.published())
+
+
+def test_show_gives_the_first_rows_by_key_and_exports_them_all(story, command, tmp_path):
+    def shown(*words):
+        return json.loads(command(story, "show", "inventory", "--columns", "inventory_id", *words, "--json"))
+
+    stored = sorted(row["inventory_id"] for row in support.rows_of(story.settings.lake, "consolidated.inventory"))
+    rows, out = [{"inventory_id": key} for key in stored], tmp_path / "all.parquet"
+    assert (shown()["rows"], shown("--limit", 3)["rows"]) == (rows[:20], rows[:3])
+    out.touch()
+    assert shown("--out", out, "--overwrite")["row_count"] == len(rows) > 20
+    assert parquet.read_table(out).to_pylist() == rows
 
 
 def test_a_terminal_gets_the_columns_that_fit(story, command, monkeypatch):

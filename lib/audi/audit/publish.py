@@ -34,7 +34,7 @@ class Publish:
         if ledger.last_publish is None:
             raise AudiError(f"{ledger.lake.place}: no run has published yet; see `audi status`")
         found = _numbered(ledger, run) if run is not None else _dated(ledger, day) if day else ledger.last_publish
-        replaced_at = next((later.started_at for later in ledger.publishes if later.run_id > found.run_id), None)
+        replaced_at = next((later.finished_at for later in ledger.publishes if later.run_id > found.run_id), None)
         if replaced_at and replaced_at < datetime.now(UTC) - timedelta(days=AUDIT_DAYS):
             raise AudiError(
                 f"run {found.run_id} is past the {AUDIT_DAYS} days that are kept; {_recompute(found.as_of)}"
