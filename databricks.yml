@@ -101,6 +101,7 @@ resources:
             parameters:
               - run
               - --job=raw
+              - --default-settings # so that a line deleted from the settings file takes effect
               - --conf=${var.conf}
               - --catalog=${var.catalog}
               - --landing=${var.landing}

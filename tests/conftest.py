@@ -1,9 +1,12 @@
 """One process holds one engine. The suite runs on Spark, then its engine tests run again with `--engine sail`."""
 
+import sys
+
 import pytest
 from hypothesis import HealthCheck, settings
 
 import support
+from audi import cli
 from audi.session import get_session
 
 # A whole run takes Spark over a minute, so `make test` leaves these to Sail, and `make test-system` has them on Spark.
@@ -61,3 +64,17 @@ def spark():
 def sample(tmp_path_factory):
     """A small simulated market, its landing folder, and a lake of three runs. Copy the lake to change it."""
     return support.Sample.build(tmp_path_factory.mktemp("sample"))
+
+
+@pytest.fixture
+def command(spark, monkeypatch, capsys):
+    """The command line on a lake, in this process. It returns what was printed."""
+
+    def call(lake, *words):
+        place = ["--lake", lake.settings.lake, "--engine", support.ENGINE]
+        monkeypatch.setattr(sys, "argv", ["audi", *map(str, [*words, *place])])
+        monkeypatch.setattr(cli.app, "registered_callback", None)  # it would take logging from the other tests
+        cli.app(standalone_mode=False)
+        return capsys.readouterr().out
+
+    return call

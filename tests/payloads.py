@@ -8,6 +8,7 @@ import json
 from collections import defaultdict
 from datetime import date, timedelta
 from hashlib import sha256
+from pathlib import Path
 
 from audi import registry
 from audi.frames import frame, records
@@ -135,6 +136,20 @@ class Feeds:
             ]
         given = {name: frame(spark, registry.tables()[name].ddl, found) for name, found in rows.items()}
         return Tables(spark, given, day(max(number for _, number, _ in self._files | searches)), **settings)
+
+
+class Landing(Feeds):
+    """The same, as files."""
+
+    def __init__(self, folder):
+        self.folder = folder
+
+    def add(self, feed, days, file_name, *documents):
+        for number in _numbers(days):
+            path = Path(self.folder, feed, str(day(number)), file_name)
+            path.parent.mkdir(parents=True, exist_ok=True)
+            with path.open("a") as file:
+                file.writelines(json.dumps(document) + "\n" for document in documents)
 
 
 def _numbers(days):

@@ -11,7 +11,10 @@ from audi.audit import explain, maintenance, reading, status
 from audi.audit.diff import Diff, RunOrDay
 from audi.delta import Lake
 from audi.frames import frame
-from audi.pipeline import running
+from audi.pipeline import amending, running
+from audi.pipeline.comparing import Choice
+from audi.pipeline.summary import Report
+from audi.pipeline.withdrawing import Part
 from audi.registry import find_table
 from audi.session import lake_of
 from audi.settings import Settings, load_settings
@@ -42,10 +45,52 @@ class Lakehouse:
         return reading.read(self.lake, table, as_of=as_of, run=run, recompute=recompute).rows
 
     def run(
-        self, date: Day | None = None, *, reload_from: Day | None = None, accept_row_loss: bool = False
-    ) -> running.Report:
+        self,
+        date: Day | None = None,
+        *,
+        reload_from: Day | None = None,
+        no_rules: bool = False,
+        default_settings: bool = False,
+        accept_row_loss: bool = False,
+    ) -> Report:
         """Load each landed day up to `date` that is new or changed, and publish."""
-        return running.run(self.lake, self.settings, first=reload_from, last=date, accept_row_loss=accept_row_loss)
+        return running.run(
+            self.lake,
+            self.settings,
+            first=reload_from,
+            last=date,
+            no_rules=no_rules,
+            default_settings=default_settings,
+            accept_row_loss=accept_row_loss,
+        )
+
+    def withdraw(
+        self,
+        feed: str,
+        day: Day,
+        *,
+        file: str | None = None,
+        dealer: str | None = None,
+        undo: bool = False,
+        accept_row_loss: bool = False,
+    ) -> Report:
+        """Take a feed's day, or one file or dealer of it, out and publish. `undo` puts it back."""
+        part = Part.named(file, dealer)
+        return amending.withdraw(self.lake, self.settings, feed, day, part, undo=undo, accept_row_loss=accept_row_loss)
+
+    def accept(
+        self,
+        feed: str,
+        day: Day,
+        *,
+        file: str | None = None,
+        add: bool = False,
+        replace: bool = False,
+        accept_row_loss: bool = False,
+    ) -> Report:
+        """Use a day that a run set aside, or the landed files that it held back, and publish."""
+        choice = Choice(add, replace, file)
+        return amending.accept(self.lake, self.settings, feed, day, choice, accept_row_loss=accept_row_loss)
 
     def explain(self, key: str, *, as_of: Day | None = None, run: int | None = None) -> DataFrame:
         """One row per fact about a VIN, an order number, a current or former inventory_id, or a model_id."""
@@ -59,7 +104,7 @@ class Lakehouse:
 
     def status(self) -> DataFrame:
         """One row per finding on runs, checks, feeds, dealers and quarantine. Those not `is_ok` need attention."""
-        return status.as_frame(self.lake, status.status(self.lake))
+        return status.as_frame(self.lake, status.status(self.lake, self.settings))
 
     def maintain(self, *tables: str) -> DataFrame:
         """Vacuum the tables named, or all, and compact those that have scattered. One row per table."""

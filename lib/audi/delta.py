@@ -21,7 +21,7 @@ from audi.frames import frame
 from audi.lease import Lease
 from audi.table import DAY, Table
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 AUDIT_DAYS = 400  # how long a publish can be read again
 # Delta counts a version's age from its commit, and a quiet table's last commit is older than the publish that names it.
 # So a run renews a table that has been quiet this long, and Delta keeps both spans and a long pause between runs.

@@ -4,7 +4,8 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from audi import registry
 from audi.lease import LEASE
-from audi.ops.ledger import LOADS, RUNS
+from audi.ops.ledger import RUNS
+from audi.ops.loads import LOADS
 from audi.pipeline.checking import RESULTS
 from audi.settings import Settings
 from audi.table import JOBS, Table

@@ -43,6 +43,11 @@ def stacked(frames: Iterable[DataFrame]) -> DataFrame:
     return reduce(lambda a, b: a.unionByName(b), frames)
 
 
+def digest_of(column: str) -> Column:
+    """An aggregate: a hash of a group's values, in any order."""
+    return F.sum(F.xxhash64(column).cast("decimal(20,0)")).cast("string")
+
+
 def days_since(day: str | Column, as_of: date) -> Column:
     return F.datediff(F.lit(as_of), day)
 

@@ -6,12 +6,13 @@ import io
 import logging
 import os
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
 from datetime import date
 from functools import partial
 from itertools import islice
 from pathlib import Path
+from typing import Self
 
 import pyarrow as pa
 from isal import igzip, isal_zlib
@@ -48,6 +49,13 @@ class LandedDay:
     text_bytes: int
     stamp: str  # of names, sizes and file times: cheap, and while it holds the content has not changed
 
+    @property
+    def key(self) -> tuple[str, date]:
+        return self.feed, self.day
+
+    def only(self, files: Iterable[str]) -> Self:
+        return replace(self, files=tuple(files))
+
     def fingerprint(self) -> str:
         """A hash of names and content, which survives a copy of the folder."""
         digest = hashlib.sha256()
@@ -58,6 +66,12 @@ class LandedDay:
             except OSError as error:
                 raise AudiError(f"{self.folder / name}: {error.strerror}") from None
         return digest.hexdigest()[:32]
+
+
+def stem(file_name: str) -> str:
+    """What stays of a file's name when it is zipped, or saved as lines."""
+    name = DATA_FILE.fullmatch(file_name)
+    return (name["stem"] if name else file_name).lower()
 
 
 def landed_days(landing: Path) -> list[LandedDay]:

@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Mapping
+from functools import reduce
 from pathlib import Path
 from typing import Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt, PositiveInt, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt, PositiveInt, PrivateAttr, ValidationError
 
 from audi.errors import AudiError, nearest
 from audi.feeds import Feed, shipped_feeds
@@ -40,7 +41,7 @@ class Settings(BaseModel):
         tuple[Literal["onegraph"], Literal["accessaudi"]] | tuple[Literal["accessaudi"], Literal["onegraph"]]
     ) = Field(("onegraph", "accessaudi"), description="Which source wins a field that both state.")
 
-    max_row_loss: float = Field(0.5, ge=0, le=1, description="The share of rows a consolidated table may lose.")
+    max_row_loss: float = Field(0.5, ge=0, le=1, description="The share of rows that a guarded table may lose.")
     max_quarantine_share: float = Field(0.01, ge=0, le=1, description="The share of a feed's day that may be rejected.")
     max_file_megabytes: PositiveInt = Field(256, le=1024, description="The largest landed file, once unzipped.")
     batch_megabytes: PositiveInt = Field(1500, description="The most landed text that a backfill takes in one pass.")
@@ -49,6 +50,13 @@ class Settings(BaseModel):
         default_factory=shipped_feeds, validate_default=True, description="Corrections to queries and field paths."
     )
     sources: Sources = Field(default_factory=Sources, description="Hosts and credentials for `audi fetch`.")
+
+    _stated_paths: frozenset[str] = PrivateAttr(frozenset())  # into `feeds`, where model_fields_set does not see
+
+    @property
+    def stated(self) -> set[str]:
+        """The dotted names of the settings that were given, even if with their default value."""
+        return self.model_fields_set | self._stated_paths
 
 
 def load_settings(conf: Path | str | None = None, **flags: Any) -> Settings:
@@ -67,13 +75,33 @@ def load_settings(conf: Path | str | None = None, **flags: Any) -> Settings:
             values[name] = Path(conf).parent / Path(values[name]).expanduser()
     if flags.keys() & {"lake", "catalog"}:  # a flag for either replaces the file's choice of both
         values |= {"lake": None, "catalog": None}
+    given = {name for name, value in (flattened(stated) | flattened(flags)).items() if value != ""}
+    sections = {name.partition(".")[0] for name in given}
     try:
-        return Settings.model_validate(_overlay(values, flags, ""))
+        settings = Settings.model_validate({k: v for k, v in _overlay(values, flags, "").items() if k in sections})
     except ValidationError as error:
         problem = error.errors()[0]  # its input is left out: it may be a secret
         origin = f"{conf}: " if conf and problem["loc"][0] not in flags else ""
         name = ".".join(str(part) for part in problem["loc"] if "[" not in str(part))
         raise AudiError(f"{origin}setting {name}: {problem['msg']}") from None
+    settings._stated_paths = frozenset(name for name in given if name.startswith("feeds."))
+    return settings
+
+
+def flattened(values: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
+    """Nested settings by their dotted names."""
+    found: dict[str, Any] = {}
+    for name, value in values.items():
+        found |= flattened(value, f"{prefix}{name}.") if isinstance(value, dict) else {f"{prefix}{name}": value}
+    return found
+
+
+def nested(values: Mapping[str, Any]) -> dict[str, Any]:
+    found: dict[str, Any] = {}
+    for path, value in values.items():
+        *sections, name = path.split(".")
+        reduce(lambda section, key: section.setdefault(key, {}), sections, found)[name] = value
+    return found
 
 
 def _overlay(known: Mapping[str, Any], stated: Mapping[str, Any], origin: str, prefix: str = "") -> dict[str, Any]:

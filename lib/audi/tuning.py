@@ -1,7 +1,6 @@
 """What each engine is started with."""
 
 import os
-from pathlib import Path
 
 DELTA = {
     "spark.sql.extensions": "io.delta.sql.DeltaSparkSessionExtension",
@@ -41,15 +40,7 @@ OWN_JVM = {
     "spark.hadoop.fs.file.impl": "org.apache.hadoop.fs.RawLocalFileSystem",
     "spark.hadoop.fs.AbstractFileSystem.file.impl": "org.apache.hadoop.fs.local.RawLocalFs",
 }
-JAVA_OPTIONS = (
-    "-Duser.timezone=UTC",
-    "-XX:+UseTransparentHugePages",  # which only Linux has; Spark tells the JVM to pass over a flag that it lacks
-    "-XX:+UseParallelGC -Xms4g -Xmn2g -XX:MetaspaceSize=512m -XX:ReservedCodeCacheSize=400m",
-    # The optimizing compiler is kept for loops over data. Left alone, it spends a quarter of a run on the planner.
-    f'-XX:+UnlockDiagnosticVMOptions "-XX:CompilerDirectivesFile={Path(__file__).with_name("jit.json").as_posix()}"',
-    "-XX:Tier4InvocationThreshold=100000 -XX:Tier4MinInvocationThreshold=20000",
-    "-XX:Tier4CompileThreshold=200000 -XX:Tier4BackEdgeThreshold=400000",
-)
+JAVA_OPTIONS = ("-Duser.timezone=UTC",)
 SAIL = {
     "RUST_LOG": "off",
     "SAIL_PARQUET__COMPRESSION": "snappy",

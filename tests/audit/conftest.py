@@ -1,31 +1,15 @@
 """A twelve-day story with one vehicle per question. Runs 1 and 3 publish days 6 and 12; run 2 finds nothing new."""
 
-import json
 import shutil
-import sys
-from pathlib import Path
 
 import pytest
 
 import audi
 import support
-from audi import cli
 from audi.ops.ledger import Ledger
-from payloads import PORT, STOCK, Feeds, car, carline, day, order, page, span, vin
+from payloads import PORT, STOCK, Landing, car, carline, day, order, page, span, vin
 
 FACTORY, AT_PORT, LAST_LEG, ON_LOT = 10, 30, 35, 50
-
-
-class Landing(Feeds):
-    def __init__(self, folder):
-        self.folder = folder
-
-    def add(self, feed, days, file_name, *documents):
-        for number in [days] if isinstance(days, int) else days:
-            path = Path(self.folder, feed, str(day(number)), file_name)
-            path.parent.mkdir(parents=True, exist_ok=True)
-            with path.open("a") as file:
-                file.writelines(json.dumps(document) + "\n" for document in documents)
 
 
 def land_story(folder):
@@ -92,19 +76,5 @@ def amend(story_copy):
         ledger = Ledger(lake)
         ledger.last_publish.versions[table.name] = lake.version(table)
         ledger.save_runs()
-
-    return call
-
-
-@pytest.fixture
-def command(spark, monkeypatch, capsys):
-    """The command line on a lake, in this process. It returns what was printed."""
-
-    def call(lake, *words):
-        place = ["--lake", lake.settings.lake, "--engine", support.ENGINE]
-        monkeypatch.setattr(sys, "argv", ["audi", *map(str, [*words, *place])])
-        monkeypatch.setattr(cli.app, "registered_callback", None)  # it would take logging from the other tests
-        cli.app(standalone_mode=False)
-        return capsys.readouterr().out
 
     return call

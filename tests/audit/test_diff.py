@@ -1,6 +1,5 @@
 import csv
 import json
-from dataclasses import replace
 
 import pytest
 from pyspark.sql import functions as F
@@ -74,16 +73,14 @@ def test_a_table_that_one_run_lacked_is_all_added(story):
     assert sorted(row[1:3] for row in diff.rows("dealers").collect()) == [("added", "01A01"), ("added", "01A02")]
 
 
-def test_new_settings_and_corrected_days_are_named_as_causes(story):
+def test_the_causes_of_a_publish_of_an_earlier_format_come_from_its_loads(story):
     diff = Diff.between(story.lake)
     assert diff.causes() == []
-    loads = diff.after.ledger.loads
+    diff.after.run.format_version = 2
     diff.after.run.settings = json.dumps(json.loads(diff.after.run.settings) | {"sold_grace_days": 5, "new_one": 1})
-    loads["pss_dealers", day(1)].run_id = 3
-    loads["onegraph_inventory", day(2)] = replace(loads["onegraph_inventory", day(2)], run_id=3, is_withdrawn=True)
+    diff.after.ledger.loads["pss_dealers", day(1)].run_id = 3
     assert diff.causes() == [
         "sold_grace_days changed from 2 to 5",
-        "onegraph_inventory of 2026-03-02 was withdrawn",
         "pss_dealers of 2026-03-01 was loaded late or again",
     ]
 

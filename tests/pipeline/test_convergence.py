@@ -2,6 +2,7 @@
 
 import gzip
 import random
+import re
 import shutil
 from datetime import timedelta
 
@@ -11,7 +12,7 @@ import support
 from audi import registry
 from audi.errors import AudiError
 from audi.ops.ledger import Ledger
-from audi.pipeline import running
+from audi.pipeline.building import Builder
 from audi.settings import Settings
 from audi.table import JOBS
 from support import assert_same_tables, delta_table, rows_of
@@ -32,9 +33,9 @@ def versions(lake):
     return {name: delta_table(lake, name).version() for name in registry.tables()}
 
 
-def halve(path):
-    lines = gzip.decompress(path.read_bytes()).splitlines(keepends=True)
-    path.write_bytes(gzip.compress(b"".join(lines[: len(lines) // 2])))
+def reprice(path):
+    text = gzip.decompress(path.read_bytes())
+    path.write_bytes(gzip.compress(re.sub(rb'("value": ?\d{4})\d', rb"\g<1>7", text)))
 
 
 def test_a_rerun_with_nothing_new_changes_no_table_even_after_a_copy(copy):
@@ -111,12 +112,12 @@ def test_a_corrected_day_builds_on_the_last_run_before_it(market, tmp_path, monk
     market.land(tmp_path / "landing")
     run(tmp_path, last=market.days[-4])
     run(tmp_path)
-    halve(next((tmp_path / "landing/onegraph_inventory" / str(market.days[-2])).iterdir()))
+    reprice(next((tmp_path / "landing/onegraph_inventory" / str(market.days[-2])).iterdir()))
 
     folded = []
-    inputs_on = running.Builder._inputs_on
+    inputs_on = Builder._inputs_on
     monkeypatch.setattr(
-        running.Builder,
+        Builder,
         "_inputs_on",
         lambda self, table, days: folded.extend(days * (table.upkeep == "carried")) or inputs_on(self, table, days),
     )
@@ -134,7 +135,7 @@ def test_a_day_whose_files_are_gone_stays_even_when_every_day_is_parsed_again(ma
     cars = rows_of(copy / "lake", "transformed.onegraph_inventory")
     assert {car["snapshot_date"] for car in cars} == set(market.days)
     assert all(car["commission_number"] == car["vin"] for car in cars if car["is_kept"])
-    run(copy)
+    run(copy, default_settings=True)
     assert_same_tables(copy / "lake", backfilled)
 
 
@@ -171,13 +172,6 @@ def test_new_settings_are_published_with_nothing_loaded(copy):
 
 
 @pytest.mark.many_runs
-def test_new_rules_are_work_for_the_last_job_alone(copy):
-    assert rows_of(copy / "lake", "output.synthetic_candidates")
-    assert run(copy, rules=None).run.due_jobs == ["outputs"]
-    assert not rows_of(copy / "lake", "output.synthetic_candidates")
-
-
-@pytest.mark.many_runs
 def test_separate_jobs_are_one_run_and_keep_their_order(loaded, backfilled, tmp_path):
     def job(name, **options):
         return support.run(loaded / "landing", tmp_path, rules=RULES, jobs=[name], **options)
@@ -192,22 +186,3 @@ def test_separate_jobs_are_one_run_and_keep_their_order(loaded, backfilled, tmp_
     assert [(row["run_id"], row["outcome"]) for row in rows_of(tmp_path, "ops.runs")] == [(1, "published")]
     assert len(rows_of(tmp_path, "ops.check_results")) == len(rows_of(loaded / "lake", "ops.check_results"))
     assert_same_tables(tmp_path, backfilled)
-
-
-@pytest.mark.many_runs
-@pytest.mark.system
-@pytest.mark.in_ci
-def test_a_withdrawn_day_stays_out_until_it_is_asked_for(market, copy, backfilled):
-    day, settings = market.days[-1], Settings(lake=copy / "lake", engine=support.ENGINE)
-    running.withdraw(support.open_lake(copy / "lake"), settings, "onegraph_inventory", day)
-    assert run(copy).run.outcome == "unchanged"
-    withdrawn = [row for row in rows_of(copy / "lake", "ops.loads") if row["is_withdrawn"]]
-    assert [(row["feed"], row["snapshot_date"]) for row in withdrawn] == [("onegraph_inventory", day)]
-
-    folder = copy / "landing/onegraph_inventory" / str(day)
-    folder.rename(copy / "aside")
-    assert_same_as_fresh(copy)  # rules included: the withdrawal was given none, and took those of the last run
-
-    (copy / "aside").rename(folder)
-    run(copy, first=day, last=day)
-    assert_same_tables(copy / "lake", backfilled)

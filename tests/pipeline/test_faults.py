@@ -13,6 +13,7 @@ from pathlib import Path
 import pytest
 from pyspark.sql import functions as F
 
+import audi
 import support
 from audi import registry
 from audi.delta import Lake
@@ -72,6 +73,44 @@ def rebuild_from(job, folder):
     ledger.runs[-1].done_jobs = list(JOBS[: JOBS.index(job)])
     ledger.save_runs()
     support.run(folder / "landing", folder / "lake", rules=RULES, jobs=[job])
+
+
+@pytest.mark.many_runs
+def test_a_fault_in_an_advisory_check_is_reported_and_the_run_publishes(copy, monkeypatch, command):
+    broken = replace(registry.checks()["stale_feeds"], transform=lambda days: days.select("no_such_column"))
+    monkeypatch.setitem(registry.checks(), broken.name, broken)
+    lake = audi.open_lake(copy / "lake", engine=support.ENGINE)
+    printed = command(lake, "run", "--landing", copy / "landing", "--set", "max_quarantine_share=0.5")
+    assert "The advisory check stale_feeds could not run" in printed
+    assert outcomes(copy / "lake") == ["published"] * 2
+    [result] = [row for row in rows_of(copy / "lake", "ops.check_results") if row["error"]]
+    assert (result["check_name"], result["offending_rows"]) == (broken.name, None)
+    assert "no_such_column" in result["error"]
+    assert lake.status().where("item = 'stale_feeds' AND state = 'could not run' AND NOT is_ok").count() == 1
+
+
+@pytest.mark.many_runs
+def test_a_publish_names_the_versions_that_its_own_run_wrote(copy):
+    """Between two jobs, someone empties a table that the run has written, and one that it has no cause to write."""
+    lake, names = support.open_lake(copy / "lake"), ["consolidated.inventory", "consolidated.dealers"]
+    counts = [len(rows_of(copy / "lake", name)) for name in names]
+    support.run(copy / "landing", copy / "lake", settings={"window_days": 300}, jobs=JOBS[:-1])
+    for table in map(registry.find_table, names):
+        lake.replace(table, lake.read(table).limit(0))
+    support.run(None, copy / "lake", jobs=JOBS[-1:])
+    published = dict(max(rows_of(copy / "lake", "ops.runs"), key=lambda run: run["run_id"])["versions"])
+    assert [len(rows_of(copy / "lake", name, published[name])) for name in names] == counts
+    assert len(rows_of(copy / "lake", "market.dealer_metrics")) > 0  # the last job read those versions too
+
+
+@pytest.mark.many_runs
+def test_an_output_table_that_would_collapse_is_blocked(copy, monkeypatch):
+    name = "output.candidates_output"
+    spoil(monkeypatch, name, lambda rows: rows.limit(1))
+    before = len(rows_of(copy / "lake", name))
+    with pytest.raises(BlockedError, match=f"{name} was left as it was"):
+        support.run(copy / "landing", copy / "lake")
+    assert len(rows_of(copy / "lake", name)) == before
 
 
 @pytest.mark.many_runs

@@ -8,7 +8,6 @@ import audi
 import support
 from audi.delta import Lake
 from audi.frames import records
-from audi.pipeline import running
 from audi.simulator import Market
 from support import assert_same_tables, rows_of
 
@@ -36,7 +35,7 @@ def test_a_crash_a_reparse_and_a_withdrawal_give_a_fresh_load_and_leave_the_firs
         with pytest.raises(ZeroDivisionError):
             lake.run()
     lake.run()
-    running.withdraw(lake.lake, lake.settings, "onegraph_inventory", market.days[1])
+    lake.withdraw("onegraph_inventory", market.days[1])
 
     shutil.rmtree(landing / "onegraph_inventory" / str(market.days[1]))
     support.audi(*on_sail, "--lake", tmp_path / "fresh", "--set", OTHER_PATH)

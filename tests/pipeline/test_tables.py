@@ -39,7 +39,7 @@ def test_tables_keep_their_comments_and_retention_and_lock_nobody_out(loaded):
         properties = stored.metadata().configuration
         assert properties["delta.logRetentionDuration"] == "interval 550 days"
         assert properties["delta.deletedFileRetentionDuration"] == "interval 550 days"
-        assert properties["audi.formatVersion"] == "2"
+        assert properties["audi.formatVersion"] == "3"
 
 
 def test_consolidated_tables_are_written_by_one_merge(loaded):

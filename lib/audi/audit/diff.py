@@ -1,9 +1,10 @@
 """What moved between two publishes, by key and column. Versions are joined, so no change feed is needed."""
 
-import json
 from dataclasses import dataclass
 from datetime import date
 from functools import cached_property
+from itertools import pairwise
+from operator import attrgetter
 from typing import Self
 
 from pyspark.sql import Column, DataFrame, Window
@@ -17,6 +18,8 @@ from audi.errors import AudiError
 from audi.frames import frame, records, stacked
 from audi.identity import inventory_id
 from audi.ops.ledger import Ledger
+from audi.ops.loads import day_changes
+from audi.pipeline.recipe import recipe_changes
 from audi.table import Table
 
 RunOrDay = int | date | str
@@ -55,28 +58,12 @@ class Diff:
 
     def causes(self) -> list[str]:
         """What else differs between the two runs, beside the days that they held."""
-        old, new = (
-            {"product_version": run.product_version, "rules_hash": run.rules_hash, **json.loads(run.settings)}
-            for run in (self.before.run, self.after.run)
-        )
-        found = [
-            f"{name} changed" + ("" if isinstance(new[name], dict) else f" from {old[name]} to {new[name]}")
-            for name in new
-            if name in old and old[name] != new[name]
-        ]
-        first, last = sorted((self.before.run, self.after.run), key=lambda run: run.run_id)
-        for load in self.after.ledger.loads_since(first):
-            if load.run_id <= last.run_id and load.is_withdrawn:
-                found.append(f"{load.feed} of {load.snapshot_date} was withdrawn")
-        redone = [
-            load
-            for load in self.after.ledger.held
-            if first.run_id < load.run_id <= last.run_id and load.snapshot_date <= first.as_of
-        ]
-        for feed in sorted({load.feed for load in redone}):
-            days = sorted(load.snapshot_date for load in redone if load.feed == feed)
-            span = str(days[0]) if len(days) == 1 else f"{len(days)} days from {days[0]} to {days[-1]}"
-            found.append(f"{feed} of {span} was loaded late or again")
+        ledger, (first, last) = self.after.ledger, sorted((self.before.run, self.after.run), key=attrgetter("run_id"))
+        found = recipe_changes(self.before.run, self.after.run)
+        for earlier, run in pairwise(run for run in ledger.publishes if first.run_id <= run.run_id <= last.run_id):
+            # Before format 3 a run did not record them, and only the last change to each day is known.
+            loads = (load for load in ledger.loads_since(earlier) if load.run_id <= run.run_id)
+            found += run.day_changes if run.format_version >= 3 else day_changes(loads, earlier.as_of)
         return found
 
     def _changes(self, table: Table) -> DataFrame:

@@ -14,7 +14,8 @@ from audi.delta import Lake
 from audi.errors import AudiError, nearest
 from audi.frames import frame
 from audi.lease import LEASE
-from audi.ops.ledger import LOADS, RUNS
+from audi.ops.ledger import RUNS
+from audi.ops.loads import LOADS
 from audi.pipeline.checking import RESULTS
 from audi.registry import find_table
 from audi.table import Table

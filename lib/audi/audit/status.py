@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, dataclass
 from datetime import date
+from pathlib import Path
 
 from pyspark.sql import DataFrame, Window
 from pyspark.sql import functions as F
@@ -17,10 +18,12 @@ from audi.feeds import FEED_NAMES
 from audi.frames import days_since, first_rows, frame, records
 from audi.ops.ledger import Ledger, Run
 from audi.ops.records import stale_feeds
-from audi.pipeline.checking import RESULTS, results_of
+from audi.pipeline.checking import results_of
+from audi.pipeline.notices import notices
+from audi.settings import Settings
 from audi.table import DAY, JOBS
 
-DDL = "section string, item string, state string, is_ok boolean, day date, count bigint, detail string"
+DDL = "section string, item string, state string, is_ok boolean, day date, count bigint, detail string, remedy string"
 RESUME = "resume with"
 
 
@@ -33,14 +36,18 @@ class Finding:
     day: date | None = None
     count: int | None = None
     detail: str | None = None
+    remedy: str | None = None
 
 
-def status(lake: Lake) -> list[Finding]:
+def status(lake: Lake, settings: Settings | None = None) -> list[Finding]:
+    """`settings` gives the engine that the commands in the findings name."""
+    place = {"lake": lake.place} if isinstance(lake.place, Path) else {"catalog": lake.place}
+    settings = settings or Settings.model_validate(place)
     ledger, has_writer = _ledger_and_writer(lake)
     findings = [
         _last_publish(ledger),
         *_last_run(ledger, has_writer),
-        *_loads(ledger, bool(has_writer)),
+        *_loads(ledger, has_writer, settings),
         *_checks(ledger),
     ]
     if ledger.last_publish:
@@ -55,12 +62,12 @@ def as_frame(lake: Lake, findings: list[Finding]) -> DataFrame:
     return frame(lake.spark, DDL, [asdict(finding) for finding in findings])
 
 
-def _ledger_and_writer(lake: Lake) -> tuple[Ledger, bool | None]:
+def _ledger_and_writer(lake: Lake) -> tuple[Ledger, bool]:
     ledger = ledger_of(lake)
     if not ledger.runs or ledger.runs[-1].outcome != "running":
         return ledger, False
     has_writer = lake.has_writer()
-    return Ledger(lake) if has_writer is False else ledger, has_writer  # it may have ended well in between
+    return ledger if has_writer else Ledger(lake), has_writer  # it may have ended well in between
 
 
 def _last_publish(ledger: Ledger) -> Finding:
@@ -72,7 +79,7 @@ def _last_publish(ledger: Ledger) -> Finding:
     return Finding("runs", "last publish", "published" if is_recent else "old", is_recent, run.as_of, detail=detail)
 
 
-def _last_run(ledger: Ledger, has_writer: bool | None) -> Iterator[Finding]:
+def _last_run(ledger: Ledger, has_writer: bool) -> Iterator[Finding]:
     if not ledger.runs or (run := ledger.runs[-1]).outcome == "published":
         return
     state, is_ok, detail = _fate(run, has_writer)
@@ -81,7 +88,7 @@ def _last_run(ledger: Ledger, has_writer: bool | None) -> Iterator[Finding]:
         yield Finding("runs", RESUME, "command", False, detail=run.command)
 
 
-def _fate(run: Run, has_writer: bool | None) -> tuple[str, bool, str]:
+def _fate(run: Run, has_writer: bool) -> tuple[str, bool, str]:
     started = f"started {run.started_at:%Y-%m-%d %H:%M} UTC"
     if run.outcome == "unchanged":
         return "unchanged", True, f"{started}, and found nothing new"
@@ -89,38 +96,37 @@ def _fate(run: Run, has_writer: bool | None) -> tuple[str, bool, str]:
         return "failed", False, f"in the {run.failed_job} job: {run.error}"
     if has_writer:
         return "running", True, f"{started}, and holds the lock"
-    if has_writer is None:
-        return "unfinished", False, f"{started}; the workflow knows whether it is still going"
     if run.done_jobs:
         following = JOBS[len(run.done_jobs)]
         return "stopped", False, f"{started}; the {following} job has not begun, or was killed"
     return "killed", False, f"{started}, and no process is writing now"
 
 
-def _loads(ledger: Ledger, is_running: bool) -> Iterator[Finding]:
-    pending = [load for load in ledger.loads_since(ledger.last_publish) if not load.is_withdrawn]
-    withdrawn = [load for load in ledger.loads.values() if load.is_withdrawn]
-    for state, is_ok, loads in (("not yet published", is_running, pending), ("withdrawn", True, withdrawn)):
-        for feed in sorted({load.feed for load in loads}):
-            days = [load.snapshot_date for load in loads if load.feed == feed]
-            yield Finding("loads", feed, state, is_ok, max(days), len(days), f"days from {min(days)}")
+def _loads(ledger: Ledger, is_running: bool, settings: Settings) -> Iterator[Finding]:
+    for feed in sorted({load.feed for load in ledger.pending}):
+        days = [load.snapshot_date for load in ledger.pending if load.feed == feed]
+        yield Finding("loads", feed, "not yet published", is_running, max(days), len(days), f"days from {min(days)}")
+    for one in notices(ledger, settings):
+        yield Finding("loads", one.feed, one.state, not one.needs_attention, one.day, None, one.reason, one.remedy)
 
 
 def _checks(ledger: Ledger) -> Iterator[Finding]:
     """The failures of the last publish, and whatever blocked the run after it."""
-    if not ledger.runs or not ledger.lake.exists(RESULTS):
+    if not ledger.runs:
         return
     published, last = ledger.last_publish, ledger.runs[-1]
     results = results_of(ledger.lake, published.run_id) if published else []
     if last.outcome == "failed":
         results += [r for r in results_of(ledger.lake, last.run_id) if r.is_blocking and r.offending_rows]
     for result in results:
-        if result.offending_rows:
+        if result.error:
+            yield Finding("checks", result.check_name, "could not run", False, detail=result.error)
+        elif result.offending_rows:
             state = "blocked" if result.is_blocking else "failing"
             sample = json.loads(result.samples[0])
             detail = f"{result.table_name}, such as {changes({}, sample, sample) or 'a null key'}"
             yield Finding("checks", result.check_name, state, False, count=result.offending_rows, detail=detail)
-    if passed := sum(not result.offending_rows for result in results):
+    if passed := sum(not result.has_failed for result in results):
         yield Finding("checks", "all others" if passed < len(results) else "all", "passed", True, count=passed)
 
 

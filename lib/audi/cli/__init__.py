@@ -1,13 +1,14 @@
 """The `audi` command."""
 
 import sys
+from contextlib import nullcontext
 from importlib.metadata import version
 from typing import Annotated
 
 import typer
 
-from audi.cli import audit, demo, fetch, jars, report, rules, run, upkeep
-from audi.cli.output import show_notices
+from audi.cli import amend, audit, demo, fetch, jars, report, rules, run, upkeep
+from audi.cli.output import only_json, show_notices
 from audi.errors import AudiError
 from audi.failures import naming_causes
 
@@ -34,7 +35,8 @@ def _before_any_command(
 
 app.command()(demo.demo)
 app.command()(run.run)
-app.command()(run.withdraw)
+app.command()(amend.withdraw)
+app.command()(amend.accept)
 app.command()(upkeep.status)
 app.command()(audit.explain)
 app.command()(audit.show)
@@ -49,7 +51,7 @@ app.command()(jars.jars)
 
 def main() -> None:
     try:
-        with naming_causes():
+        with only_json() if "--json" in sys.argv else nullcontext(), naming_causes():
             app()
     except AudiError as error:
         sys.exit(f"error: {error}")

@@ -57,11 +57,12 @@ def _dry_run(files: tuple[RuleFile, ...], settings: Settings) -> list["FileRepor
     from audi.output.cohorts import Plan
     from audi.output.dry_run import dry_run
     from audi.output.synthetic_candidates import synthetic_candidates
+    from audi.pipeline.recipe import Recipe
     from audi.session import lake_of
 
     publish = Publish.find(lake_of(settings))
     models, features, inventory = map(publish.read_as_declared, synthetic_candidates.inputs)
-    return dry_run(Plan.of(files, models, features), inventory, settings)
+    return dry_run(Plan.of(files, models, features), inventory, Recipe.following(publish.run, settings).settings)
 
 
 def _show(report: "FileReport") -> None:

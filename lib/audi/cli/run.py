@@ -1,24 +1,27 @@
-"""`audi run`, its single jobs, and `audi withdraw`. Spark is imported late, so that --help is quick."""
+"""`audi run` and its single jobs. Spark is imported late, so that --help is quick."""
 
 from collections import Counter
+from dataclasses import asdict
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Argument, Option
+from typer import Option
 
 from audi.cli import options
 from audi.cli.output import cell, console, print_json, print_rows, progress_of
 from audi.errors import AudiError, nearest
 
 if TYPE_CHECKING:
-    from audi.pipeline.running import Report
+    from audi.pipeline.summary import Report
 
-QUARANTINED_SHOWN = 10
+LINES_SHOWN = 10
 
 Date = Annotated[str | None, Option("--date", metavar="DAY", help="Load up to this day. Default: today (UTC).")]
 From = Annotated[str | None, Option("--from", metavar="DAY", help="Also reload every landed day from this one on.")]
 To = Annotated[str | None, Option("--to", metavar="DAY", help="With --from: the last day to load.")]
-Strict = Annotated[bool, Option("--strict", help="Publish, then exit with an error if an advisory check fails.")]
+Strict = Annotated[bool, Option("--strict", help="Publish, then exit with an error if anything needs attention.")]
 AcceptRowLoss = Annotated[bool, Option("--accept-row-loss", help="Let tables shrink by more than max_row_loss.")]
+NoRules = Annotated[bool, Option("--no-rules", help="Drop the rules that the lake remembers.")]
+DefaultSettings = Annotated[bool, Option("--default-settings", help="Forget the settings that the lake remembers.")]
 Job = Annotated[str | None, Option("--job", metavar="NAME", help="Do one job of the run only, as a workflow does.")]
 
 
@@ -27,6 +30,7 @@ def run(
     lake: options.LakeDir = None,
     catalog: options.Catalog = None,
     rules: options.Rules = None,
+    no_rules: NoRules = False,
     date: Date = None,
     first: From = None,
     last: To = None,
@@ -36,6 +40,7 @@ def run(
     engine: options.Engine = None,
     conf: options.Conf = None,
     assignments: options.Set = None,
+    default_settings: DefaultSettings = False,
     as_json: options.Json = False,
 ) -> None:
     """Load each landed day that is new or changed, and publish the tables."""
@@ -46,6 +51,8 @@ def run(
 
     if (first is None) != (last is None) or (first and date):
         raise AudiError("give --date, or both --from and --to")
+    if rules and no_rules:
+        raise AudiError("give --rules or --no-rules, not both")
     if job and job not in JOBS:
         raise AudiError(f"no job is named {job}; {nearest(job, JOBS)}")
     settings = options.settings_from(
@@ -59,39 +66,21 @@ def run(
             first=first,
             last=last if date is None else date,
             jobs=jobs,
+            no_rules=no_rules,
+            default_settings=default_settings,
             accept_row_loss=accept_row_loss,
             progress=progress,
         )
     print_report(report, as_json)
     if strict and report.failing:
         raise AudiError(f"--strict: checks failed: {', '.join(result.check_name for result in report.failing)}")
-
-
-def withdraw(
-    feed: Annotated[str, Argument(help="The name of the feed, as in the landing folder.")],
-    day: Annotated[str, Argument(help="Its snapshot day.")],
-    lake: options.LakeDir = None,
-    catalog: options.Catalog = None,
-    accept_row_loss: AcceptRowLoss = False,
-    engine: options.Engine = None,
-    conf: options.Conf = None,
-    as_json: options.Json = False,
-) -> None:
-    """Undo a bad load: take a feed's day out and publish again. It stays out until its files change."""
-    from audi import registry
-    from audi.pipeline import running
-    from audi.session import lake_of
-    from audi.table import JOBS
-
-    settings = options.settings_from(conf, lake=lake, catalog=catalog, engine=engine)
-    with progress_of(registry.steps_in(JOBS)) as progress:
-        report = running.withdraw(
-            lake_of(settings), settings, feed, day, accept_row_loss=accept_row_loss, progress=progress
-        )
-    print_report(report, as_json)
+    if strict and report.notices:
+        raise AudiError(f"--strict: {report.notices[0]}")
 
 
 def print_report(report: "Report", as_json: bool = False) -> None:
+    from audi.pipeline.recipe import assignment
+
     run, out = report.run, console()
     before = report.previous.row_counts if report.previous else {}
     tables = [
@@ -100,20 +89,36 @@ def print_report(report: "Report", as_json: bool = False) -> None:
         if name in report.seconds
     ]
     loaded = Counter(files.feed for files in report.loaded)
-    failing = {result.check_name: result.offending_rows for result in report.failing}
+    failing = {result.check_name: result.offending_rows for result in report.failing if not result.error}
+    errors = {result.check_name: result.error for result in report.failing if result.error}
     if as_json:
         head = {"run_id": run.run_id, "outcome": run.outcome, "as_of": run.as_of}
         details = {"loaded_days": loaded, "quarantined": report.quarantined, "tables": tables}
-        return print_json(head | details | {"failing_checks": failing})
+        news = {"amendment": report.amendment, "changes": report.changes, "remembered": report.remembered}
+        faults = {"failing_checks": failing, "check_errors": errors, "notices": list(map(asdict, report.notices))}
+        return print_json(head | details | news | faults)
+    if report.amendment:
+        out.print(cell(report.amendment), soft_wrap=True)
+    if report.remembered:
+        values = " ".join(assignment(name, value) for name, value in report.remembered.items())
+        out.print(cell(f"Settings remembered by the lake: {values}"), soft_wrap=True)
+    for change in report.changes:
+        out.print(cell(f"Changed: {change}"), soft_wrap=True)
     if loaded:
         out.print("Days loaded: " + ", ".join(f"{feed} {days}" for feed, days in loaded.items()))
-    for row in report.quarantined[:QUARANTINED_SHOWN]:
+    for row in report.quarantined[:LINES_SHOWN]:
         out.print(cell(f"Quarantined: {row['file']} ({row['records']}): {row['reason']}"), soft_wrap=True)
-    if (more := len(report.quarantined) - QUARANTINED_SHOWN) > 0:
+    if (more := len(report.quarantined) - LINES_SHOWN) > 0:
         out.print(f"Quarantined: records of {more} more files; see ops.quarantine")
     if tables:
         print_rows([row | {"change": f"{row['change']:+}"} for row in tables])
     if failing:
         out.print("Advisory checks failing: " + ", ".join(f"{name} ({rows})" for name, rows in sorted(failing.items())))
+    for name, error in sorted(errors.items()):
+        out.print(cell(f"The advisory check {name} could not run: {error}"), soft_wrap=True)
+    for notice in report.notices[:LINES_SHOWN]:
+        out.print(cell(f"Not in use: {notice}"), style="yellow", soft_wrap=True)
+    if (more := len(report.notices) - LINES_SHOWN) > 0:
+        out.print(f"Not in use: {more} more; --json lists them all")
     ending = {"published": "published", "unchanged": "found nothing new"}.get(run.outcome)
     out.print(f"Run {run.run_id} {ending or f'did the {run.done_jobs[-1]} job'}, as of {run.as_of}.", style="bold")

@@ -20,6 +20,7 @@ TITLES = {
     "quarantine": "Quarantine",
 }
 ROWS_SHOWN = 20
+UNSHOWN = ("section", "is_ok", "remedy")
 
 
 def status(
@@ -33,16 +34,20 @@ def status(
     from audi.audit import status as looking
     from audi.session import lake_of
 
-    findings = looking.status(lake_of(options.settings_from(conf, lake=lake, catalog=catalog, engine=engine)))
+    settings = options.settings_from(conf, lake=lake, catalog=catalog, engine=engine)
+    findings = looking.status(lake_of(settings), settings)
     if as_json:
         return print_json({"is_ok": all(f.is_ok for f in findings), "findings": list(map(asdict, findings))})
     out = console()
     for section, alike in groupby((f for f in findings if f.item != looking.RESUME), attrgetter("section")):
-        rows = [{"": None if f.is_ok else "!"} | asdict(f) | {"section": None, "is_ok": None} for f in alike]
+        rows = [{"": None if f.is_ok else "!"} | asdict(f) | dict.fromkeys(UNSHOWN) for f in alike]
         print_filled(rows[:ROWS_SHOWN], TITLES[section])
         out.print(f"and {len(rows) - ROWS_SHOWN} more; --json lists them all\n" if rows[ROWS_SHOWN:] else "")
+    # Each command gets a line of its own, so that it can be copied.
+    for finding in sorted((f for f in findings if f.remedy), key=attrgetter("is_ok"))[:ROWS_SHOWN]:
+        out.print(cell(f"{finding.item} of {finding.day}, {finding.state}. {finding.remedy}"), soft_wrap=True)
     for finding in findings:
-        if finding.item == looking.RESUME:  # on a line of its own, so that it can be copied
+        if finding.item == looking.RESUME:
             out.print(f"Resume with: {cell(finding.detail)}", style="bold", soft_wrap=True)
 
 

@@ -13,6 +13,7 @@ import msgspec
 Paths = Mapping[str, Mapping[str, str]]  # by group, then by field: `fields` in feeds.yml
 
 INTO_LIST = "[]"
+BROKEN_JSON = "broken JSON"
 
 
 class JsonObject(msgspec.Struct, gc=False):
@@ -57,7 +58,7 @@ class Parser:
             spelled = json.dumps(value, ensure_ascii=False).encode("utf-16", "surrogatepass")
             return self._decode(spelled.decode("utf-16", "replace"))
         except ValueError as error:
-            return Broken(f"broken JSON: {error}")
+            return Broken(f"{BROKEN_JSON}: {error}")
         except RecursionError:
             return Broken("nested too deeply")
 

@@ -12,6 +12,7 @@ from audi.delta import FORMAT_VERSION, Lake
 from audi.errors import AudiError
 from audi.feeds import as_of_day
 from audi.frames import records
+from audi.ops.loads import LOADS, Load
 from audi.table import Table, log_table
 
 RUNS = log_table(
@@ -34,23 +35,12 @@ RUNS = log_table(
         Field("rules_hash", "string", "Hash of the synthetic-candidate rules."),
         Field("settings", "string", "The settings that decide values, as JSON."),
         Field("rules", "string", "The rules, as JSON."),
-        Field("versions", "map<string, bigint>", "The Delta version of each table when the run published."),
+        Field("versions", "map<string, bigint>", "The Delta version of each table, as the run left it."),
         Field("table_hashes", "map<string, string>", "For each table, a hash of its revision, settings and inputs."),
         Field("rebuilt_tables", "array<string>", "The tables that a changed revision, setting or rule reached."),
         Field("row_counts", "map<string, bigint>", "The rows of each published table."),
-    ],
-)
-LOADS = log_table(
-    "ops.loads",
-    "One row per feed and day that was loaded. It is written before the data, so that a crash leaves it pending.",
-    [
-        "feed snapshot_date",
-        Field("run_id", "int", "The run that last loaded or withdrew the day."),
-        Field("is_withdrawn", "boolean", "The day was taken out, and stays out until its files change."),
-        Field("files", "int", "The number of landed files."),
-        Field("text_bytes", "bigint", "An estimate of their size when unzipped."),
-        Field("fingerprint", "string", "Hash of their names and content. Null if the load may not have ended."),
-        Field("stamp", "string", "Hash of their names, sizes and times, which spares reading them again."),
+        Field("overrides", "string", "The settings that were not at their default, as JSON. Later runs keep them."),
+        Field("day_changes", "array<string>", "The days that it corrected, withdrew, set aside or loaded late."),
     ],
 )
 
@@ -77,22 +67,12 @@ class Run:
     table_hashes: dict[str, str] = field(default_factory=dict)
     rebuilt_tables: list[str] = field(default_factory=list)
     row_counts: dict[str, int] = field(default_factory=dict)
+    overrides: str | None = None  # None before format 3
+    day_changes: list[str] = field(default_factory=list)
 
     @property
     def is_finished(self) -> bool:
         return self.outcome in ("published", "unchanged")
-
-
-@dataclass
-class Load:
-    feed: str
-    snapshot_date: date
-    run_id: int
-    is_withdrawn: bool
-    files: int
-    text_bytes: int
-    fingerprint: str | None
-    stamp: str | None
 
 
 class Ledger:
@@ -110,7 +90,7 @@ class Ledger:
     @cached_property
     def loads(self) -> dict[tuple[str, date], Load]:
         rows = self._read(LOADS)
-        return {(row["feed"], row["snapshot_date"]): Load(**row) for row in rows}
+        return {(row["feed"], row["snapshot_date"]): Load.of_row(row) for row in rows}
 
     @property
     def publishes(self) -> list[Run]:
@@ -125,11 +105,23 @@ class Ledger:
         return [load for load in self.loads.values() if not load.is_withdrawn]
 
     @property
+    def in_use(self) -> list[Load]:
+        return [load for load in self.held if not load.set_aside]
+
+    @property
+    def pending(self) -> list[Load]:
+        return self.loads_since(self.last_publish)
+
+    @property
     def as_of(self) -> date:
-        return as_of_day((load.feed, load.snapshot_date) for load in self.held)
+        return as_of_day(load.key for load in self.in_use or self.held)
+
+    @property
+    def next_run_id(self) -> int:
+        return self.runs[-1].run_id + 1 if self.runs else 1
 
     def loads_since(self, run: Run | None) -> list[Load]:
-        """What was loaded or withdrawn after a run. After the last publish, that is the pending work."""
+        """The days that changed after a run."""
         return [load for load in self.loads.values() if run is None or load.run_id > run.run_id]
 
     def save_runs(self) -> None:
@@ -144,8 +136,10 @@ class Ledger:
 
     def _save(self, table: Table, rows: Iterable[Run | Load]) -> None:
         """Refused if another writer has saved the table since it was read here."""
-        self.lake.ensure(table)
         saved = [asdict(row) for row in rows]
+        if saved == self._stored[table.name]:
+            return
+        self.lake.ensure(table)
         if not self.lake.swap(table, self._stored[table.name], saved):
             raise AudiError(
                 f"{self.lake.place}: another process wrote {table.name} meanwhile; run again when it has ended"

@@ -20,6 +20,14 @@ RECORDS = [
     "transformed.accessaudi_inventory",
     "transformed.accessaudi_models",
 ]
+RECORD_KEYS = {  # what tells a feed's records apart within a file: the first of these that is stated
+    "onegraph_carlines": ["model_code"],
+    "onegraph_inventory": ["order_number", "vin"],
+    "catalog_features": ["pr3_id"],
+    "pss_dealers": ["dealer_id"],
+    "accessaudi_inventory": ["order_number", "vin"],
+    "accessaudi_product_models": ["model_code"],
+}
 USUALLY_FILLED = 0.25
 
 

@@ -18,6 +18,7 @@ from audi.frames import frame, records
 from audi.table import Check, Table, log_table
 
 SAMPLES = 5
+ERROR_LENGTH = 1000
 MIN_ROWS_LOST = 10  # a table this small halves for ordinary reasons
 BAD_KEY = "a null or repeated key"
 
@@ -29,8 +30,9 @@ RESULTS = log_table(
         Field("check_name", "string", "The name of the check."),
         Field("table_name", "string", "The table that it guards, or the first that it reads."),
         Field("is_blocking", "boolean", "Whether a failure stops the table from changing."),
-        Field("offending_rows", "bigint", "The number of rows at fault; 0 is a pass."),
+        Field("offending_rows", "bigint", "The number of rows at fault; 0 is a pass. Null if the check itself failed."),
         Field("samples", "array<string>", f"Up to {SAMPLES} of them, as JSON."),
+        Field("error", "string", "Why an advisory check could not be computed."),
     ],
 )
 
@@ -40,8 +42,13 @@ class Result:
     check_name: str
     table_name: str
     is_blocking: bool
-    offending_rows: int = 0
+    offending_rows: int | None = 0
     samples: list[str] = field(default_factory=list)
+    error: str | None = None
+
+    @property
+    def has_failed(self) -> bool:
+        return self.offending_rows != 0
 
 
 class BlockedError(AudiError):
@@ -51,7 +58,11 @@ class BlockedError(AudiError):
 
 
 def advise(check: Check, read: Callable[[str], DataFrame], context: dict[str, Any]) -> Result:
-    return Result(check.name, check.inputs[0], False, *_tally(check(*map(read, check.inputs), **context)))
+    try:
+        return Result(check.name, check.inputs[0], False, *_tally(check(*map(read, check.inputs), **context)))
+    except Exception as error:  # advice that cannot be had is no reason to hold back the tables
+        cause = str(error).strip().partition("\n")[0][:ERROR_LENGTH]
+        return Result(check.name, check.inputs[0], False, None, error=f"{type(error).__name__}: {cause}")
 
 
 def with_key_guard(table: Table, rows: DataFrame) -> DataFrame:
@@ -67,7 +78,7 @@ def bad_keys(table: Table, rows: DataFrame) -> BlockedError:
 
 
 def refuse_collapse(table: Table, rows: DataFrame, published: DataFrame, counts: tuple[int, int], share: float) -> None:
-    """A MERGE deletes whatever its source lacks, so an upstream fault would otherwise empty the table."""
+    """A table keeps no row that its source lacks, so an upstream fault would otherwise empty it."""
     before, after = counts
     if before - after >= MIN_ROWS_LOST and before - after > share * before:
         leaving = published.select(*table.key).join(rows, list(table.key), "left_anti")
@@ -88,7 +99,7 @@ def save_results(lake: Lake, run_id: int, results: list[Result]) -> None:
 
 
 def results_of(lake: Lake, run_id: int) -> list[Result]:
-    rows = records(lake.read(RESULTS).where(F.col("run_id") == run_id).drop("run_id"))
+    rows = records(lake.read(RESULTS).where(F.col("run_id") == run_id).drop("run_id")) if lake.exists(RESULTS) else []
     return sorted((Result(**row) for row in rows), key=lambda result: (result.check_name, result.table_name))
 
 

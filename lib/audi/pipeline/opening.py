@@ -1,20 +1,21 @@
 """The start of a run: what has landed, what is due, and the ledger's record of that."""
 
 import logging
-from dataclasses import replace
+from collections.abc import Sequence
 from datetime import UTC, date, datetime
+from pathlib import Path
 
 from pyspark.sql import functions as F
 
 from audi import registry
-from audi.delta import Lake
 from audi.errors import AudiError
+from audi.feeds import INVENTORY_FEEDS
 from audi.frames import records
 from audi.landing import LARGE_FILE, LandedDay, landed_days
-from audi.ops.ledger import RUNS, Ledger, Run
+from audi.ops.ledger import Ledger, Run
 from audi.ops.records import quarantine
-from audi.pipeline.planning import plan_loads
-from audi.pipeline.recipe import Recipe
+from audi.pipeline.intake import Intake, Request, plan_intake
+from audi.pipeline.recipe import Recipe, command_line
 from audi.pipeline.revisions import outdated_tables, table_hashes
 from audi.settings import Settings
 from audi.table import DAY, JOBS
@@ -22,52 +23,57 @@ from audi.table import DAY, JOBS
 log = logging.getLogger(__name__)
 
 
-def find_landed(lake: Lake, settings: Settings, last: date) -> list[LandedDay]:
-    """A new lake needs something landed. One that has tables to rebuild does not even need the folder."""
-    is_new = not lake.exists(RUNS)
-    has_folder = settings.landing is not None and settings.landing.exists()
-    if not is_new and not has_folder and outdated_tables(Ledger(lake), table_hashes(settings)):
-        log.warning("there is no landing folder; only what the lake holds is used")
-        return []
-    if settings.landing is None:
-        raise AudiError("name the landing folder: --landing DIR, or the setting of that name")
-    landed = landed_days(settings.landing)
+def find_landed(settings: Settings, last: date, *, is_new_lake: bool) -> list[LandedDay] | None:
+    """A new lake needs something landed. For any other, None means that there is no landing folder."""
+    if not is_new_lake and not (settings.landing and settings.landing.exists()):
+        return None
+    landed = landed_days(_landing(settings))
     if not landed:
         nothing = f"{settings.landing}: nothing has landed; expected files like onegraph_inventory/2026-10-01/*.jsonl"
-        if is_new:
+        if is_new_lake:
             raise AudiError(nothing)
         log.warning("%s", nothing)
-    elif is_new and (earliest := min(files.day for files in landed)) > last:
+    elif is_new_lake and (earliest := min(files.day for files in landed)) > last:
         raise AudiError(f"{settings.landing}: nothing has landed up to {last}; the first day is {earliest}")
     return landed
 
 
-def next_run_id(ledger: Ledger) -> int:
-    return ledger.runs[-1].run_id + 1 if ledger.runs else 1
+def request_for(
+    ledger: Ledger, recipe: Recipe, landed: Sequence[LandedDay] | None, first: date | None, last: date
+) -> Request:
+    """What `audi run` looks at. With no landing folder, a lake must have work of its own."""
+    if landed is None:
+        if not _has_own_work(ledger, recipe):
+            landed_days(_landing(recipe.settings))  # it says what is wrong with the folder
+        log.warning("there is no landing folder; only what the lake holds is used")
+        return Request()
+    present = {files.key for files in landed}
+    refused = [load for load in ledger.loads.values() if load.refusals]
+    for load in refused:
+        if load.key not in present:
+            load.refusals, load.fingerprint, load.stamp = [], None, None
+    doubted = _days_that_now_fit(ledger, recipe)
+    if refused and ledger.runs[-1].settings_hash != recipe.settings_record()["settings_hash"]:
+        doubted |= {load.key for load in refused}  # a corrected field path can find the records that seemed lost
+    looked_at = [files for files in landed if files.day <= last or files.key in doubted]
+    return Request(looked_at, {files.key for files in looked_at if first and first <= files.day <= last}, doubted)
 
 
-def open_run(
-    ledger: Ledger, recipe: Recipe, command: str, landed: list[LandedDay], first: date | None, last: date
-) -> tuple[Run, list[LandedDay]]:
-    """Enter a new run and its loads in the ledger, before any table changes. Gives the run, and the days to read."""
-    record, run_id, published = recipe.settings_record(), next_run_id(ledger), ledger.last_publish
-    before = {key: replace(load) for key, load in ledger.loads.items()}
-    to_read = plan_loads(ledger, landed, run_id, first=first, last=last, again=_days_that_now_fit(ledger, recipe))
+def open_run(ledger: Ledger, recipe: Recipe, command: str, request: Request) -> tuple[Run, list[Intake]]:
+    """Enter a new run and its loads in the ledger, before any table changes. Gives the run, and what it takes in."""
+    published = ledger.last_publish
+    intakes = plan_intake(ledger, request, recipe.settings, ledger.next_run_id)
     if not ledger.held:
-        raise AudiError(f"{recipe.settings.landing}: nothing has landed up to {last}")
-    outdated = outdated_tables(ledger, record["table_hashes"])
-    due = {registry.tables()[name].job for name in outdated} | set(JOBS if ledger.loads_since(published) else ())
-    if due or published is None or published.settings_hash != record["settings_hash"]:
-        due.add(JOBS[-1])  # it runs the checks, and publishes
+        raise AudiError(f"{ledger.lake.place}: holds no day, and none has landed for this run")
     current = Run(
-        run_id=run_id,
+        run_id=ledger.next_run_id,
         as_of=ledger.as_of,
         started_at=datetime.now(UTC),
-        due_jobs=[job for job in JOBS if job in due],
-        rebuilt_tables=sorted(outdated),
+        due_jobs=_due_jobs(ledger, recipe),
+        rebuilt_tables=sorted(outdated_tables(ledger, table_hashes(recipe.settings))),
         command=command,
         row_counts=dict(published.row_counts) if published else {},
-        **record,
+        **recipe.settings_record(),
         **recipe.rules_record(),
     )
     for earlier in ledger.runs:
@@ -76,19 +82,8 @@ def open_run(
     ledger.runs.append(current)
     if current.due_jobs:
         ledger.save_runs()
-    if ledger.loads != before:
-        ledger.save_loads()
-    return current, to_read
-
-
-def _days_that_now_fit(ledger: Ledger, recipe: Recipe) -> set[tuple[str, date]]:
-    """Raw holds no text of a file that was too large. So a higher limit is the one change that needs the files."""
-    published = ledger.last_publish
-    if published is None or recipe.settings.max_file_megabytes <= Recipe.of_run(published).settings.max_file_megabytes:
-        return set()
-    rejects = ledger.lake.read(quarantine, published.versions[quarantine.name])
-    too_large = rejects.where(F.col("reason").startswith(LARGE_FILE))
-    return {(row["feed"], row[DAY]) for row in records(too_large.select("feed", DAY))}
+    ledger.save_loads()
+    return current, intakes
 
 
 def continue_run(ledger: Ledger, recipe: Recipe, job: str) -> Run:
@@ -103,9 +98,45 @@ def continue_run(ledger: Ledger, recipe: Recipe, job: str) -> Run:
     if current.table_hashes != record["table_hashes"]:
         raise AudiError(f"the tables were revised since run {current.run_id} began; {restart}")
     if current.is_finished:
-        current, _ = open_run(ledger, recipe, recipe.command("run", "--job", job), [], None, current.as_of)
+        command = command_line(recipe.settings, "run", "--job", job, *recipe.flags(current))
+        current, _ = open_run(ledger, recipe, command, Request())
     elif missing := [earlier for earlier in earlier_jobs if earlier not in current.done_jobs]:
         raise AudiError(f"run {current.run_id} has not done the {missing[0]} job, which comes before {job}")
     current.outcome, current.done_jobs = "running", earlier_jobs
     current.failed_job = current.error = current.finished_at = None
     return current
+
+
+def _landing(settings: Settings) -> Path:
+    if settings.landing is None:
+        raise AudiError("name the landing folder: --landing DIR, or the setting of that name")
+    return settings.landing
+
+
+def _due_jobs(ledger: Ledger, recipe: Recipe) -> list[str]:
+    record, published = recipe.settings_record(), ledger.last_publish
+    due = {registry.tables()[name].job for name in outdated_tables(ledger, record["table_hashes"])}
+    if ledger.pending:
+        due.update(JOBS)
+    if any(load.profile is None and load.feed in INVENTORY_FEEDS for load in ledger.held):
+        due.add("transformed")  # it screens the days
+    if due or published is None or published.settings_hash != record["settings_hash"]:
+        due.add(JOBS[-1])  # it runs the checks, and publishes
+    return [job for job in JOBS if job in due]
+
+
+def _has_own_work(ledger: Ledger, recipe: Recipe) -> bool:
+    published = ledger.last_publish
+    return (
+        not published or published.rules_hash != recipe.rules_record()["rules_hash"] or any(_due_jobs(ledger, recipe))
+    )
+
+
+def _days_that_now_fit(ledger: Ledger, recipe: Recipe) -> set[tuple[str, date]]:
+    """Raw holds no text of a file that was too large. So a higher limit is the one change that needs the files."""
+    published = ledger.last_publish
+    if published is None or recipe.settings.max_file_megabytes <= Recipe.of_run(published).settings.max_file_megabytes:
+        return set()
+    rejects = ledger.lake.read(quarantine, published.versions[quarantine.name])
+    too_large = rejects.where(F.col("reason").startswith(LARGE_FILE))
+    return {(row["feed"], row[DAY]) for row in records(too_large.select("feed", DAY))}

@@ -1,45 +1,12 @@
-"""Which days a run loads, and which earlier run it can build on. No Spark here."""
+"""How many days a run takes at once, and which earlier run it can build on. No Spark here."""
 
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping
 from datetime import UTC, date, datetime, timedelta
 
 from audi.delta import AUDIT_DAYS, QUIET_DAYS
-from audi.landing import LandedDay, warn_of_skipped_files
-from audi.ops.ledger import Ledger, Load, Run
-
-
-def plan_loads(
-    ledger: Ledger,
-    landed: Iterable[LandedDay],
-    run_id: int,
-    *,
-    first: date | None,
-    last: date,
-    again: Collection[tuple[str, date]],
-) -> list[LandedDay]:
-    """Enter in the ledger each day that is new, changed, asked for or left pending, and return those days."""
-    pending = {(load.feed, load.snapshot_date) for load in ledger.loads_since(ledger.last_publish)}
-    to_read = []
-    for files in landed:
-        key = (files.feed, files.day)
-        known = ledger.loads.get(key)
-        is_held = known is not None and not known.is_withdrawn
-        if files.day > last and not (is_held and (key in pending or key in again)):
-            continue
-        fingerprint = known.fingerprint if known and known.stamp == files.stamp else files.fingerprint()
-        is_due = (first is not None and files.day >= first) or (is_held and (key in pending or key in again))
-        if known and known.fingerprint == fingerprint and not is_due:
-            known.stamp = files.stamp
-            continue
-        warn_of_skipped_files(files)
-        ledger.loads[key] = Load(*key, run_id, False, len(files.files), files.text_bytes, fingerprint, files.stamp)
-        to_read.append(files)
-
-    for load in ledger.held:
-        if load.run_id != run_id and (load.feed, load.snapshot_date) in pending:
-            load.fingerprint = load.stamp = None  # its files are gone, and the run that crashed may not have read them
-    return to_read
+from audi.ops.ledger import Ledger, Run
+from audi.ops.loads import Load
 
 
 def batches(loads: Iterable[Load], megabytes: int) -> list[list[date]]:

@@ -85,7 +85,7 @@ def mass_exits(publish: Publish, names: Names) -> list[Row]:
 def checks(publish: Publish, names: Names) -> list[Row]:
     declared = {name: check.description for name, check in registry.checks().items()}
     results = results_of(publish.lake, publish.run.run_id)
-    return [asdict(result) | {"description": declared.get(result.check_name, "")} for result in results]
+    return [asdict(r) | {"has_failed": r.has_failed, "description": declared.get(r.check_name, "")} for r in results]
 
 
 def candidates(publish: Publish, names: Names) -> Row:

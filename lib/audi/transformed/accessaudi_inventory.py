@@ -5,6 +5,7 @@ from audi.codes import PORTAL_STATUSES
 from audi.columns import PROVENANCE, Field
 from audi.decoding import values
 from audi.decoding.documents import Records
+from audi.decoding.file_names import dealer_of_table
 from audi.decoding.nodes import Nodes, meanings
 from audi.settings import Settings
 from audi.sightings import RANKING, STATED, order_key, with_kept_sightings
@@ -44,12 +45,8 @@ def accessaudi_inventory(raw: DataFrame, *, settings: Settings) -> DataFrame:
 
 def _read_rows(rows: Nodes) -> Nodes:
     rows.read("fetched_at", values.moment, "fetch_date")
-    rows.columns["dealer_id"], _ = meanings(rows.columns["file_name"], _dealer_of_table)
+    rows.columns["dealer_id"], _ = meanings(rows.columns["file_name"], dealer_of_table)
     return rows
-
-
-def _dealer_of_table(file_name: object) -> str | None:
-    return values.dealer_id(str(file_name).partition(".")[0][len("inventory_") :])
 
 
 def _read_orders(orders: Nodes) -> None:

@@ -4,6 +4,7 @@ from pyspark.sql import functions as F
 from audi.columns import PROVENANCE
 from audi.decoding import values
 from audi.decoding.documents import Records
+from audi.decoding.file_names import catalog_id
 from audi.decoding.nodes import Nodes
 from audi.settings import Settings
 from audi.table import DAY, table
@@ -27,9 +28,7 @@ def catalog_features(raw: DataFrame, *, settings: Settings) -> DataFrame:
 
 def _read_answers(answers: Nodes) -> Nodes:
     answers.reject("no features in the answer", answers.lack_list("features"))
-    answers.columns["model_catalog_id"] = [
-        name.partition(".")[0].strip().upper() for name in answers.columns["file_name"]
-    ]
+    answers.columns["model_catalog_id"] = list(map(catalog_id, answers.columns["file_name"]))
     return answers
 
 

@@ -1,4 +1,3 @@
-import re
 from decimal import Decimal
 
 from pyspark.sql import DataFrame
@@ -8,6 +7,7 @@ from audi.codes import ONEGRAPH_STATUSES
 from audi.columns import PROVENANCE, Field
 from audi.decoding import values
 from audi.decoding.documents import Records
+from audi.decoding.file_names import dealer_of_search
 from audi.decoding.nodes import Nodes
 from audi.identity import token
 from audi.settings import Settings
@@ -16,7 +16,6 @@ from audi.table import DAY, table
 from audi.transformed.decode import decode, start_of_day
 from audi.transformed.vehicle_fields import read_vehicle_fields
 
-DEALER_FILE = re.compile(r"dealer_([a-z]*\d[a-z\d]*)\.", re.IGNORECASE)  # with no digit, dealer_stock names no dealer
 PRICE_COLUMNS = {"LIST": "msrp", "SALE": "advertised_price"}
 
 
@@ -56,8 +55,7 @@ def _read_pages(pages: Nodes) -> Nodes:
     pages.reject("no stock search result in the answer", has_no_result)
     pages.columns["starts_search"] = [offset == 0 or no for offset, no in zip(offsets, has_no_result, strict=True)]
     pages.columns["search_total"] = [n if offset == 0 else None for n, offset in zip(totals, offsets, strict=True)]
-    names = map(DEALER_FILE.match, pages.columns["file_name"])
-    pages.columns["file_dealer_id"] = [name and values.dealer_id(name[1]) for name in names]
+    pages.columns["file_dealer_id"] = list(map(dealer_of_search, pages.columns["file_name"]))
     return pages
 
 
