@@ -40,7 +40,11 @@ OWN_JVM = {
     "spark.hadoop.fs.file.impl": "org.apache.hadoop.fs.RawLocalFileSystem",
     "spark.hadoop.fs.AbstractFileSystem.file.impl": "org.apache.hadoop.fs.local.RawLocalFs",
 }
-JAVA_OPTIONS = ("-Duser.timezone=UTC",)
+JAVA_OPTIONS = (
+    "-Duser.timezone=UTC",
+    "-XX:+UseTransparentHugePages",  # which only Linux has; Spark tells the JVM to pass over a flag that it lacks
+    "-XX:+UseParallelGC -Xms4g -Xmn2g -XX:MetaspaceSize=512m -XX:ReservedCodeCacheSize=400m",
+)
 SAIL = {
     "RUST_LOG": "off",
     "SAIL_PARQUET__COMPRESSION": "snappy",
