@@ -33,16 +33,19 @@ test-system: setup
 	$(BIN)/pytest -m system
 	$(BIN)/pytest -m system --engine sail
 
-# The last commit that wrote storage format 1.
-FORMAT_1 := 5bdfb8c
-.tools/format-1/installed: | $(UV)
+# The last commit that wrote each earlier storage format, and the engine that it ran on.
+COMMIT_1 := 5bdfb8c
+ENGINE_1 := pyspark-client==4.1.3 pysail==0.7.2 'pandas<3'
+COMMIT_2 := aab35b4
+ENGINE_2 := pyspark-client==4.2.0 pysail==0.7.2
+.tools/format-%/installed: | $(UV)
 	$(UV) venv --quiet --clear $(@D)
-	git archive --prefix=audi-lakehouse/ --output=$(@D)/source.tar.gz $(FORMAT_1)
-	$(INSTALL) --python $(@D) 'audi-lakehouse @ $(@D)/source.tar.gz' pyspark-client==4.1.3 pysail==0.7.2 'pandas<3'
+	git archive --prefix=audi-lakehouse/ --output=$(@D)/source.tar.gz $(COMMIT_$*)
+	$(INSTALL) --python $(@D) 'audi-lakehouse @ $(@D)/source.tar.gz' $(ENGINE_$*)
 	@touch $@
 
-test-upgrade: setup .tools/format-1/installed
-	AUDI_FORMAT_1_PYTHON="$(CURDIR)/.tools/format-1/bin/python" $(BIN)/pytest tests/upgrade --engine sail $(ONLY)
+test-upgrade: setup .tools/format-1/installed .tools/format-2/installed
+	$(BIN)/pytest tests/upgrade --engine sail $(ONLY)
 
 # The wheel on the Python and the libraries of Databricks serverless.
 SERVERLESS_PYTHON ?= 3.12

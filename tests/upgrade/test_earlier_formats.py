@@ -1,12 +1,13 @@
-"""A lake that the last program of format 1 wrote, upgraded with its landed days gone. See `make test-upgrade`."""
+"""Lakes that earlier releases wrote, upgraded with their landed days gone. See `make test-upgrade`."""
 
 import json
-import os
 import shutil
 import subprocess
 import sys
 import threading
+from contextlib import nullcontext
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -24,8 +25,8 @@ MARKET = Market(dealers=3, days=20, seed=13)
 WITHDRAWN = ("accessaudi_inventory", MARKET.days[-5])
 
 
-def old_audi(lake, *words, check=True):
-    program = Path(os.environ["AUDI_FORMAT_1_PYTHON"]).with_name("audi")
+def audi_of_format(number, lake, *words, check=True):
+    program = support.ROOT / f".tools/format-{number}/bin/audi"
     done = subprocess.run(
         [program, *map(str, words), "--lake", lake, "--engine", "sail"], capture_output=True, text=True
     )
@@ -47,14 +48,16 @@ def audi(spark, monkeypatch, capsys):
 
 @dataclass(frozen=True)
 class Old:
+    format: int
     lake: Path
     answers: dict  # what the old program said to each question
     fresh: dict  # the tables that today's program makes of the same files
+    withdrawn: set  # the payloads that the old program deleted
 
 
-@pytest.fixture(scope="module")
-def old(spark, tmp_path_factory):
-    folder = tmp_path_factory.mktemp("format 1")
+@pytest.fixture(scope="module", params=[1, 2], ids="format_{}".format)
+def old(request, spark, tmp_path_factory):
+    folder, old_audi = tmp_path_factory.mktemp("old format"), partial(audi_of_format, request.param)
     landing, lake = folder / "landing", folder / "lake"
     MARKET.land(landing)
     (landing / "pss_dealers" / str(MARKET.days[3]) / "cut.jsonl").write_text('{"data": {"dealersBy\n[1]\n')
@@ -74,15 +77,18 @@ def old(spark, tmp_path_factory):
     ]
     answers = {question: json.loads(old_audi(lake, *question, "--json").stdout) for question in questions}
 
+    withdrawn = {
+        row["payload"] for row in rows_of(lake, f"raw.{WITHDRAWN[0]}", 2) if row["snapshot_date"] == WITHDRAWN[1]
+    }
     shutil.rmtree(landing / WITHDRAWN[0] / str(WITHDRAWN[1]))
     support.run(landing, folder / "fresh", rules=RULES)
     shutil.rmtree(landing)
-    return Old(lake, answers, contents(folder / "fresh"))
+    return Old(request.param, lake, answers, contents(folder / "fresh"), withdrawn)
 
 
 def upgrade(lake):
     (empty := lake.parent / "landing").mkdir(exist_ok=True)
-    return support.run(empty, lake, rules=RULES)
+    return support.run(empty, lake)  # the rules are those that the lake remembers
 
 
 def copy_of(old, folder):
@@ -98,14 +104,18 @@ def upgraded(old, tmp_path_factory):
 
 def assert_is_a_fresh_load(lake, old):
     """Format 1 did not store the name of an empty file, so the tables that name files are held to their sizes."""
-    found = contents(lake)
+    found = contents(lake, registry.tables().keys() - {f"raw.{WITHDRAWN[0]}"})
     naming = {name for name, rows in found.items() if any("~unnamed" in row for row in rows)}
-    assert {name.partition(".")[0] for name in naming} == {"raw", "transformed", "ops"}
+    assert {name.partition(".")[0] for name in naming} == ({"raw", "transformed", "ops"} if old.format == 1 else set())
     for name in naming:
         extra, missing = found[name] - old.fresh[name], old.fresh[name] - found[name]
         assert [row for row in extra if "~unnamed" not in row] == [], name
         assert extra.total() == missing.total()
     assert_same_tables(lake, old.fresh, found.keys() - naming)
+    raw = rows_of(lake, f"raw.{WITHDRAWN[0]}")
+    restored = [row["payload"] for row in raw if row["snapshot_date"] == WITHDRAWN[1]]
+    assert set(restored) == old.withdrawn != set()
+    assert len(raw) - len(restored) == old.fresh[f"raw.{WITHDRAWN[0]}"].total()
 
 
 def test_the_first_run_gives_the_tables_of_a_fresh_load_and_the_second_finds_nothing_new(upgraded, old):
@@ -122,9 +132,14 @@ def test_every_table_has_todays_columns_and_properties(upgraded):
         assert stored.metadata().partition_columns == ([table.partition_by] if table.partition_by else [])
 
 
-def test_the_withdrawal_is_in_the_ledger(upgraded):
+def test_the_withdrawal_is_in_the_ledger_and_can_be_undone(upgraded, audi, tmp_path):
     loads = rows_of(upgraded, "ops.loads")
     assert [(load["feed"], load["snapshot_date"]) for load in loads if load["is_withdrawn"]] == [WITHDRAWN]
+    assert json.loads(audi(upgraded, "diff", 2, 3, "--table", "dealers", "--json"))["causes"] == [
+        "{} of {} was withdrawn".format(*WITHDRAWN)
+    ]
+    audi(lake := shutil.copytree(upgraded, tmp_path / "lake"), "withdraw", *WITHDRAWN, "--undo")
+    assert WITHDRAWN[1] in {row["snapshot_date"] for row in rows_of(lake, f"transformed.{WITHDRAWN[0]}")}
 
 
 @pytest.mark.parametrize("is_upgraded", [False, True], ids=["before", "after"])
@@ -138,10 +153,11 @@ def test_the_old_publishes_read_as_they_did(old, upgraded, audi, tmp_path, is_up
     assert json.loads(audi(lake, "rules", "--rules", RULES, "--json"))[0]["cohorts"]
 
 
-def test_a_diff_across_the_upgrade_shows_the_new_column(upgraded, audi):
+def test_a_diff_across_the_upgrade_shows_what_it_moved(old, upgraded, audi):
     found = json.loads(audi(upgraded, "diff", 3, 4, "--json"))
-    assert "latest_sold_date" in {change["column_name"] for change in found["changes"]}
-    assert any(cause.startswith("product_version changed from 0.2.0") for cause in found["causes"])
+    moved = {change["column_name"] for change in found["changes"]}
+    assert "latest_sold_date" in moved if old.format == 1 else not moved
+    assert found["causes"][0].startswith("product_version changed from 0.")
 
 
 def test_a_publish_that_recorded_a_setting_that_is_since_gone_still_reads(old, upgraded, audi, tmp_path):
@@ -156,15 +172,17 @@ def test_a_publish_that_recorded_a_setting_that_is_since_gone_still_reads(old, u
         assert json.loads(audi(lake, *question, "--json")) == answer, question
 
 
-def test_recomputing_waits_for_the_upgrade(old, upgraded, audi):
+def test_recomputing_waits_for_an_upgrade_that_rebuilds(old, upgraded, audi):
     question = ["show", "inventory", "--as-of", MARKET.days[-12], "--recompute", "--json"]
-    with pytest.raises(AudiError, match="earlier revision; `audi run` rebuilds them"):
+    refused = pytest.raises(AudiError, match="earlier revision; `audi run` rebuilds them")
+    with refused if old.format == 1 else nullcontext():
         audi(old.lake, *question)
     assert json.loads(audi(upgraded, *question))["row_count"]
 
 
-def test_the_old_program_refuses_the_upgraded_lake(upgraded):
-    assert "a later version of audi-lakehouse wrote this lake" in old_audi(upgraded, "status", check=False).stderr
+def test_the_old_program_refuses_the_upgraded_lake(old, upgraded):
+    refusal = audi_of_format(old.format, upgraded, "status", check=False).stderr
+    assert "a later version of audi-lakehouse wrote this lake" in refusal
 
 
 @pytest.mark.system
@@ -173,13 +191,18 @@ def test_a_kill_after_any_kind_of_commit_is_put_right_by_the_next_run(old, audi,
     lake, kills, one_at_a_time = copy_of(old, tmp_path), {}, threading.RLock()
     moments = {
         ("renew", "ops.runs"),
-        ("replace", "raw.onegraph_inventory"),
         ("define", "ops.runs"),
+        ("replace", f"raw.{WITHDRAWN[0]}"),
+        ("replace", "ops.loads"),
         ("replace", "ops.runs"),
+    }
+    rebuilding = {
+        ("replace", "raw.onegraph_inventory"),
         ("define", "transformed.onegraph_inventory"),
         ("define", "enriched.spells"),
         ("define", "consolidated.inventory"),
     }
+    moments |= rebuilding if old.format == 1 else set()
 
     def then_copy(commit):
         def committing(self, table, *arguments):
