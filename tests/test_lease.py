@@ -127,7 +127,7 @@ def test_a_save_minds_any_change_of_rows_and_no_commit_that_keeps_them(writer, f
 
     writer().replace(RUNS, writer().read(RUNS).limit(0))
     with pytest.raises(AudiError, match="meanwhile"):
-        ledger.save_runs()
+        with_run(ledger, "later").save_runs()
 
 
 @pytest.mark.system
@@ -182,7 +182,7 @@ def test_a_writer_that_was_taken_over_overwrites_nothing_and_leaves_the_new_leas
             outlasting.enter_context(successor.writing())
             with_run(Ledger(successor), "successor").save_runs()
             with pytest.raises(AudiError, match="meanwhile"):
-                ledger.save_runs()
+                with_run(ledger, "too late").save_runs()
         assert writer().has_writer()
     assert commands(folder) == ["stalled", "successor"]
 
