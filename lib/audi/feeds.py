@@ -19,7 +19,7 @@ FEED_NAMES = (
     "accessaudi_product_models",
 )
 INVENTORY_FEEDS = ("onegraph_inventory", "accessaudi_inventory")
-DEALER_TABLE = re.compile(r"inventory_[A-Za-z0-9]+")
+DEALER_TABLE = re.compile(r"inventory_[A-Za-z]*[0-9][A-Za-z0-9]*")  # with no digit, inventory_final names no dealer
 COMPLETE_PERCENT = 99  # of its promised cars that a search must hold: totals move while paging
 
 FieldPath = Annotated[str, StringConstraints(pattern=r"^\w+(\[\])?(\.\w+(\[\])?)*$")]

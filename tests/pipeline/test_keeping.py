@@ -47,7 +47,7 @@ def test_history_that_is_added_to_pruned_days_keeps_their_sales(lake):
     assert len(lives()) == len(before) // 3 * 4
 
 
-def test_a_deleted_zipped_or_damaged_file_changes_nothing(records_only, lake):
+def test_a_deleted_zipped_or_damaged_file_changes_nothing(lake):
     damage = {
         "the file is empty": lambda text: b"",
         "its JSON is cut or broken": lambda text: text[:-40],
@@ -76,6 +76,8 @@ def test_a_deleted_zipped_or_damaged_file_changes_nothing(records_only, lake):
         for (_, state, reason), cause in zip(said, [*damage, "lacks 4 of the 6", "broken gzip"], strict=True):
             assert state == "held back"
             assert cause in reason
+
+    assert lake.status().where("state = 'held back' AND NOT is_ok AND remedy LIKE '%audi accept%'").count() == 10
 
     land(lake, ONEGRAPH, span(1, 4), [1])
     shutil.rmtree(lake.settings.landing / ONEGRAPH / str(day(5)))
@@ -112,6 +114,14 @@ def test_files_of_another_landing_folder_that_may_add_or_replace_wait_for_a_choi
         bare.accept(ONEGRAPH, day(1))
     bare.accept(ONEGRAPH, day(1), **{choice: True})
     assert {dealer for _, dealer in sightings(lake, ONEGRAPH)} == dealers
+
+
+def test_a_landed_file_that_names_no_dealer_invents_none(records_only, lake, caplog):
+    path = land(lake, PORTAL, [1], [1])
+    path.with_name("inventory_final.jsonl").write_bytes(lot(PORTAL, 1, 2))
+    lake.run()
+    assert sightings(lake, PORTAL) == {(1, "01A01"): 6}
+    assert "inventory_final.jsonl is not a dealer's table" in caplog.text
 
 
 def test_after_a_kill_a_run_is_not_as_of_a_day_that_it_never_loaded(records_only, lake):

@@ -2,8 +2,10 @@
 
 import re
 import sys
+from contextlib import nullcontext
 
 from audi import cli
+from audi.cli.output import only_json
 from audi.errors import AudiError
 from audi.failures import naming_causes
 
@@ -14,7 +16,7 @@ def main() -> None:
     """Any `audi` command as a workflow task. Databricks takes even exit(0) for a failure, so this never exits."""
     # A workflow cannot leave a flag out, only leave its parameter blank.
     arguments = [argument for argument in sys.argv[1:] if not BLANK_FLAG.fullmatch(argument)]
-    with naming_causes():
+    with only_json() if "--json" in arguments else nullcontext(), naming_causes():
         status = cli.app(arguments, prog_name="audi", standalone_mode=False)
     if status:
         raise AudiError(f"the command ended with status {status}")
