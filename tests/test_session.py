@@ -1,5 +1,7 @@
 """What a lake is given for the engine at hand."""
 
+import gc
+
 import pytest
 
 import support
@@ -29,3 +31,15 @@ def test_a_connect_server_of_the_callers_is_not_asked_to_keep_rows(spark, tmp_pa
     rows = frame(spark, "n int", [{"n": 1}])
     is_connect = support.ENGINE == "sail"
     assert (lake_of(Settings(lake=tmp_path), spark).computed_once(rows) is rows) == is_connect
+
+
+@pytest.mark.many_runs
+def test_on_sail_dropping_rows_that_were_computed_once_calls_no_server(spark, tmp_path, monkeypatch):
+    """Garbage can be collected on a thread of the server, which would then wait for itself."""
+    rows = support.open_lake(tmp_path).computed_once(spark.range(3))
+    assert rows.count() == 3
+    asked = []
+    monkeypatch.setattr(type(spark.client), "is_closed", property(lambda client: asked.append(client) or False))
+    del rows
+    gc.collect()
+    assert asked == []

@@ -7,6 +7,7 @@ import shutil
 import sys
 import tempfile
 import warnings
+import weakref
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cache, partial
@@ -126,12 +127,24 @@ def _sail_lake(session: Callable[[], SparkSession], folder: Path) -> Lake:
         # Sail would write to the percent-encoded spelling of such a path, so it goes through a plainly named link.
         alias = Path(tempfile.mkdtemp(dir=_scratch()), "lake")
         alias.symlink_to(folder)
-    return Lake(session, folder, alias, lambda rows: rows.localCheckpoint(), _scratch)
+    return Lake(session, folder, alias, _computed_into_files, _scratch)
+
+
+def _computed_into_files(rows: DataFrame) -> DataFrame:
+    """They last while the result is held.
+
+    Not a checkpoint: its finalizer calls the server, which hangs when the garbage is collected on Sail's own thread.
+    """
+    folder = tempfile.mkdtemp(dir=_scratch())
+    rows.write.mode("append").parquet(folder)
+    once = rows.sparkSession.read.schema(rows.schema).parquet(folder)
+    weakref.finalize(once, shutil.rmtree, folder, ignore_errors=True)
+    return once
 
 
 @cache
 def _sail() -> SparkSession:
-    os.environ.update(SAIL | {"SAIL_EXECUTION__CHECKPOINT__PATH": str(_scratch() / "checkpoints")} | os.environ)
+    os.environ.update(SAIL | os.environ)
     from pysail.spark import SparkConnectServer
 
     if SparkSession.getActiveSession():
