@@ -180,6 +180,11 @@ def test_recomputing_waits_for_an_upgrade_that_rebuilds(old, upgraded, audi):
     assert json.loads(audi(upgraded, *question))["row_count"]
 
 
+def test_a_later_job_waits_for_the_upgrade(old, audi):
+    with pytest.raises(AudiError, match="has yet to be upgraded; start again with the raw job"):
+        audi(old.lake, "run", "--job", "outputs")
+
+
 def test_the_old_program_refuses_the_upgraded_lake(old, upgraded):
     refusal = audi_of_format(old.format, upgraded, "status", check=False).stderr
     assert "a later version of audi-lakehouse wrote this lake" in refusal

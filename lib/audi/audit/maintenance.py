@@ -11,7 +11,8 @@ from audi.audit.publish import require_lake
 from audi.audit.reading import LOGS
 from audi.delta import Lake
 from audi.errors import AudiError
-from audi.pipeline.building import Progress, in_parallel
+from audi.pipeline.building import Progress
+from audi.pipeline.parallel import in_parallel
 from audi.table import Table
 
 DDL = "table_name string, files_before int, files_after int"

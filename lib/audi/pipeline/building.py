@@ -1,12 +1,10 @@
 """Brings the tables of one job up to date, side by side where none waits for another."""
 
 import time
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from datetime import date
 from functools import partial
-from graphlib import TopologicalSorter
 from typing import Any
 
 from pyspark.sql import DataFrame
@@ -19,14 +17,15 @@ from audi.landing import LandedDay
 from audi.ops.ledger import Ledger, Run
 from audi.ops.loads import Load
 from audi.pipeline import checking, planning, screening, withdrawing
+from audi.pipeline.guarding import passes, write_guarded
 from audi.pipeline.intake import Intake, take_in
+from audi.pipeline.parallel import in_parallel
 from audi.pipeline.recipe import Recipe
 from audi.pipeline.revisions import reached_by_rules
 from audi.pipeline.surveying import records_table
 from audi.table import JOBS, Table
 
 SCREEN = "screen"
-THREADS = 4  # planning and committing leave cores idle, so a few tables share them
 
 Progress = Callable[[str, float], None]  # the name of what was just done, and the seconds it took
 
@@ -187,36 +186,14 @@ class Builder:
     def _publish(self, table: Table, rows: DataFrame) -> None:
         if not table.key:
             return self.lake.replace(table, rows)
-        guarded = checking.with_key_guard(table, rows)
-        try:
-            if table.upkeep == "merged":
-                count = self._count_and_guard(table, guarded)
-                self.lake.merge(table, rows)
-            elif table.name.startswith("output."):
-                count = self._count_and_guard(table, guarded := self.lake.computed_once(guarded))
-                self.lake.replace(table, guarded)
-            else:
-                self.lake.replace(table, guarded)
-                count = self.lake.read(table).count()
-        except Exception as error:
-            if checking.BAD_KEY in str(error):
-                raise checking.bad_keys(table, rows) from None
-            raise
-        self.run.row_counts[table.name] = count
-        self.results.append(checking.Result("unique_key", table.name, True))
+        before = None if self._may_shrink(table) else self.ledger.last_publish
+        self.run.row_counts[table.name] = write_guarded(self.lake, table, rows, before, self.recipe.settings)
+        self.results += passes(table)
 
-    def _count_and_guard(self, table: Table, rows: DataFrame) -> int:
-        count, last = rows.count(), self.ledger.last_publish
-        if last and table.name in last.versions and not self._may_shrink(table, last):
-            published = self.lake.read(table, last.versions[table.name])
-            counts = (last.row_counts[table.name], count)
-            checking.refuse_collapse(table, rows, published, counts, self.recipe.settings.max_row_loss)
-        self.results.append(checking.Result("row_loss", table.name, True))
-        return count
-
-    def _may_shrink(self, table: Table, last: Run) -> bool:
+    def _may_shrink(self, table: Table) -> bool:
         """Only --no-rules takes a lake's rules away, and that names the loss."""
-        drops_rules = not self.recipe.rules and last.rules_hash != self.run.rules_hash
+        last = self.ledger.last_publish
+        drops_rules = last is not None and last.rules_hash != self.run.rules_hash and not self.recipe.rules
         return self.accept_row_loss or (drops_rules and table.name in reached_by_rules())
 
     def _inputs_on(self, table: Table, days: list[date]) -> list[DataFrame]:
@@ -227,19 +204,3 @@ def _of(table: Table, loads: Iterable[Load]) -> list[Load]:
     """Those of the feeds that a table derives from."""
     feeds = registry.feeds_of(table)
     return [load for load in loads if load.feed in feeds]
-
-
-def in_parallel(needs: Mapping[str, Iterable[str]], work: Callable[[str], None]) -> None:
-    """Do each name's work after that of the names it needs. After a failure, nothing more starts."""
-    order = TopologicalSorter(needs)
-    order.prepare()
-    pool = ThreadPoolExecutor(THREADS)
-    running: dict[Future[None], str] = {}
-    try:
-        while order.is_active():
-            running |= {pool.submit(work, name): name for name in order.get_ready()}
-            for future in wait(running, return_when=FIRST_COMPLETED).done:
-                future.result()
-                order.done(running.pop(future))
-    finally:
-        pool.shutdown(cancel_futures=True)

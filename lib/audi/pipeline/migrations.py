@@ -17,8 +17,8 @@ from audi.frames import frame, records
 from audi.landing import EMPTY_FILE
 from audi.ops.ledger import RUNS, Ledger
 from audi.ops.loads import LOADS, Load, Withdrawal
-from audi.pipeline.building import in_parallel
 from audi.pipeline.checking import RESULTS
+from audi.pipeline.parallel import in_parallel
 from audi.pipeline.planning import batches
 from audi.pipeline.surveying import files_in, raw_table, stored_rows
 from audi.pipeline.withdrawing import WHOLE_DAY

@@ -8,6 +8,7 @@ from pathlib import Path
 from pyspark.sql import functions as F
 
 from audi import registry
+from audi.delta import FORMAT_VERSION
 from audi.errors import AudiError
 from audi.feeds import INVENTORY_FEEDS
 from audi.frames import records
@@ -93,6 +94,8 @@ def continue_run(ledger: Ledger, recipe: Recipe, job: str) -> Run:
         raise AudiError(f"{ledger.lake.place}: no run has begun here; start with the {JOBS[0]} job")
     current = ledger.runs[-1]
     record, restart = recipe.settings_record(), f"start again with the {JOBS[0]} job"
+    if current.format_version != FORMAT_VERSION:
+        raise AudiError(f"{ledger.lake.place}: the lake has yet to be upgraded; {restart}")
     if current.settings_hash != record["settings_hash"]:
         raise AudiError(f"the settings differ from those of run {current.run_id}; {restart}")
     if current.table_hashes != record["table_hashes"]:

@@ -13,7 +13,7 @@ from audi.audit.publish import Publish
 from audi.delta import Lake
 from audi.errors import AudiError
 from audi.market.metrics import AGED_DAYS, SALES_DAYS, sales_window
-from audi.pipeline.building import THREADS
+from audi.pipeline.parallel import THREADS
 from audi.report import charts, health, market
 from audi.report.names import Names
 

@@ -21,8 +21,8 @@ INVENTORY, PRODUCTS = "accessaudi_inventory", "accessaudi_product_models"
 PRODUCTS_TABLE = "product_models"
 DEALER_TABLE_HINT = "inventory_<dealer id>, such as inventory_07B04"
 
-# 07B04 or 04002, perhaps after USA or 4; or 4002, which lost its zero and is no year. Not final2, v2 or 20261001.
-_NAMES_A_DEALER = re.compile(r"(?ai)inventory_(?:(?:USAA?|4)?\d[A-Z\d]{4}|(?!20)\d{4})")
+# 07B04 or 04002, perhaps after USA or 4; or 4002, which lost its zero and is no year. Not final2, 01oct or 20261001.
+_NAMES_A_DEALER = re.compile(r"(?ai)inventory_(?:(?:USAA?|4)?\d(?!.*[A-Z]{3})[A-Z\d]{4}|(?!20)\d{4})")
 _encode = msgspec.json.Encoder(order="sorted").encode
 
 
