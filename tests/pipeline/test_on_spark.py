@@ -1,11 +1,13 @@
 """The troubles that Sail goes through one by one, in three whole runs on real Spark."""
 
+import gzip
 import shutil
 
 import pytest
 
 import audi
 import support
+from audi import registry
 from audi.delta import Lake
 from audi.frames import records
 from audi.simulator import Market
@@ -15,6 +17,10 @@ pytestmark = [pytest.mark.spark_only, pytest.mark.system, pytest.mark.in_ci]
 
 INVENTORY = "consolidated.inventory"
 OTHER_PATH = "feeds.onegraph_inventory.fields.cars.commission_number=stockCar.vin"
+
+
+def zip_anew(path):
+    path.write_bytes(gzip.compress(gzip.decompress(path.read_bytes()), compresslevel=0))
 
 
 def by_id(rows):
@@ -34,12 +40,17 @@ def test_a_crash_a_reparse_and_a_withdrawal_give_a_fresh_load_and_leave_the_firs
         patch.setattr(Lake, "merge", lambda *_: 1 / 0)
         with pytest.raises(ZeroDivisionError):
             lake.run()
-    lake.run()
+    zip_anew(next((landing / "onegraph_inventory" / str(market.days[0])).iterdir()))
+    (emptied := max((landing / "onegraph_inventory" / str(market.days[2])).iterdir())).rename(tmp_path / "aside")
+    emptied.touch()
+    assert [(notice.day, notice.state) for notice in lake.run().notices] == [(market.days[2], "held back")]
+    (tmp_path / "aside").replace(emptied)
     lake.withdraw("onegraph_inventory", market.days[1])
 
     shutil.rmtree(landing / "onegraph_inventory" / str(market.days[1]))
     support.audi(*on_sail, "--lake", tmp_path / "fresh", "--set", OTHER_PATH)
-    assert_same_tables(folder, tmp_path / "fresh")
+    assert_same_tables(folder, tmp_path / "fresh", registry.tables().keys() - {"raw.onegraph_inventory"})
+    assert {row["snapshot_date"] for row in rows_of(folder, "raw.onegraph_inventory")} == set(market.days)
 
     assert by_id(records(lake.read(INVENTORY, run=1))) == first_publish != by_id(rows_of(folder, INVENTORY))
     vin = next(row["vin"] for row in first_publish if row["commission_number"])
