@@ -7,6 +7,7 @@ from datetime import timedelta
 import pytest
 
 import audi
+import support
 from audi.days import today
 from audi.errors import AudiError
 from lots import (
@@ -114,6 +115,14 @@ def test_files_of_another_landing_folder_that_may_add_or_replace_wait_for_a_choi
         bare.accept(ONEGRAPH, day(1))
     bare.accept(ONEGRAPH, day(1), **{choice: True})
     assert {dealer for _, dealer in sightings(lake, ONEGRAPH)} == dealers
+
+
+def test_a_corrected_export_wins_whole_in_the_lake(records_only, lake, tmp_path):
+    for msrp in (50_000, 49_000):
+        export = write(tmp_path / str(msrp), PORTAL, 1, "inventory_01A01.json", lot(PORTAL, 1, 1, cars=20, msrp=msrp))
+        support.audi("import", export.parent, "--landing", lake.settings.landing)
+        lake.run()
+        assert sightings(lake, PORTAL, "msrp") == {(1, msrp): 20}
 
 
 def test_a_landed_file_that_names_no_dealer_invents_none(records_only, lake, caplog):

@@ -9,7 +9,7 @@ from typing import Any, Self
 from audi.columns import Field
 from audi.table import log_table
 
-LOADED = "was loaded late or again"  # said only of a day that an earlier publish had passed
+LOADED = "was loaded"
 
 LOADS = log_table(
     "ops.loads",
@@ -117,8 +117,10 @@ def day_changes(loads: Iterable[Load], passed: date) -> list[str]:
     groups = defaultdict(list)
     for load in sorted(loads, key=lambda load: load.key):
         change = "was set aside" if load.set_aside else load.change
-        if change != LOADED or load.snapshot_date <= passed:
+        if change != LOADED:
             groups[load.feed, change].append(load.snapshot_date)
+        elif load.snapshot_date <= passed:
+            groups[load.feed, f"{LOADED} late or again"].append(load.snapshot_date)
     return [f"{feed} of {_span(days)} {change}" for (feed, change), days in groups.items()]
 
 
