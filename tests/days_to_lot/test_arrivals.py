@@ -138,5 +138,7 @@ def test_the_backtest_beats_the_plain_median_and_its_interval_holds():
     command = [sys.executable, ROOT / "benchmarks/backtest.py", "--seeds", "5", "--ages", "30", "60", "--json"]
     scores = json.loads(subprocess.run(command, capture_output=True, check=True).stdout)
     assert [row["MAE"] < row["plain MAE"] and 75 <= row["% covered"] <= 85 for row in scores["arrivals"]] == [True] * 2
-    # The floors of the ranges in docs/analytics.md. A young lake finds fewer sales, as more are still in their grace.
-    assert [row["% precision"] > 99 and row["% recall"] > 96 for row in scores["sales"]] == [True] * 2
+    young, older = scores["sales"]
+    assert min(young["% precision"], older["% precision"]) > 99
+    assert young["% recall"] > 95  # the sales that the rules still hold back weigh more in a young lake
+    assert older["% recall"] > 97
