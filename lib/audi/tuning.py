@@ -34,8 +34,6 @@ OWN_JVM = {
     "spark.buffer.pageSize": "4m",  # each sort and aggregate clears a page, of 64 MB by default
     "spark.sql.artifact.isolation.enabled": "false",  # so that generated code is compiled once, not once per session
     "spark.sql.codegen.cache.maxEntries": "3000",
-    "spark.hadoop.parquet.enable.dictionary#payload": "false",  # no two payloads are alike
-    "spark.hadoop.parquet.column.statistics.enabled#payload": "false",
     # No .crc beside each file: they double the writes, and go stale when another engine replaces the file.
     "spark.hadoop.fs.file.impl": "org.apache.hadoop.fs.RawLocalFileSystem",
     "spark.hadoop.fs.AbstractFileSystem.file.impl": "org.apache.hadoop.fs.local.RawLocalFs",
