@@ -67,7 +67,7 @@ lint: setup
 	$(BIN)/mypy
 
 docs: setup
-	$(BIN)/python -m audi.dictionary > docs/dictionary.md
+	$(BIN)/python -m audi.report.dictionary > docs/dictionary.md
 
 # Pins the newest release of each library that fits.
 lock: | $(UV)

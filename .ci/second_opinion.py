@@ -169,7 +169,7 @@ def _as_landed_files(listings: list[dict[str, str]]) -> Iterator[tuple[str, list
 
 def vin_years(reference: Path, engine: str, folder: Path) -> bool:
     """Audi VIN prefixes decode to the model year that Washington State registered."""
-    from audi.decoding import values
+    from audi.landing import values
 
     with (reference / "real" / "wa_ev_audi_vin10_model_year.csv").open(encoding="utf-8") as file:
         known = [(f"{row['vin10']}A000001", int(row["model_year"])) for row in csv.DictReader(file)]

@@ -13,14 +13,14 @@ from typing import Any
 from pyspark.sql import DataFrame
 
 from audi.cli.output import print_json, print_rows
-from audi.codes import FACTORY
-from audi.frames import records
+from audi.config.settings import Settings
+from audi.domain.statuses import FACTORY
+from audi.engine.arrow import records
+from audi.lake.locating import lake_of
 from audi.pipeline import running
-from audi.registry import find_table
-from audi.session import lake_of
-from audi.settings import Settings
 from audi.simulator import Market
 from audi.simulator.market import Truth
+from audi.tables.registry import find_table
 
 Row = dict[str, Any]
 Read = Callable[[str], DataFrame]

@@ -15,12 +15,12 @@ import psutil
 from pyspark.sql import Column, DataFrame, SparkSession
 from pyspark.sql import functions as F
 
-from audi.columns import MONEY
-from audi.identity import base_model_id, hashed_id
+from audi.config.settings import load_settings
+from audi.domain.identity import base_model_id, hashed_id
+from audi.lake.locating import lake_of
 from audi.output.synthetic_candidates import synthetic_candidates
-from audi.session import lake_of
-from audi.settings import load_settings
 from audi.synthetic.authoring import MODEL_COLUMNS, RuleFile
+from audi.tables.columns import MONEY
 
 MODELS, DEALERS = 40, 300
 OLD_CODES = [f"A{n:02}" for n in range(24)]  # a vehicle has each with even odds; the last two retire

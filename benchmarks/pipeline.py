@@ -24,10 +24,10 @@ import yaml
 from deltalake import DeltaTable
 from pyarrow import parquet
 
-from audi.jars import delta_jars
+from audi.engine.jars import delta_jars
 from audi.simulator import Market
 from audi.simulator.market import LAST_DAY
-from audi.table import JOBS
+from audi.tables.declaration import JOBS
 
 ROOT = Path(__file__).parent.parent
 BIN = Path(sys.executable).parent
@@ -78,7 +78,7 @@ def steps(runner: str, peer: str, landing: Path, rules: Path, lake: Path) -> Ite
     yield "daily", [[*run, "--date", LAST_DAY]]
     yield "rerun", [[*run, "--date", LAST_DAY]]
     if runner != "peer" and lake.exists():
-        start_up = f"import audi.pipeline.running, audi.session as s; s.get_session('{runner}').range(1).collect()"
+        start_up = f"import audi; audi.open_lake({str(lake)!r}, engine='{runner}').spark.range(1).collect()"
         yield "start-up", [[sys.executable, "-c", start_up]]
         yield "explain", [[BIN / "audi", "explain", a_sold_vin(lake), "--lake", lake, *engine]]
         yield "diff", [[BIN / "audi", "diff", last_published, LAST_DAY, "--lake", lake, *engine]]

@@ -10,7 +10,7 @@ from multiprocessing import get_context
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from audi.settings import load_settings
+from audi.config.settings import load_settings
 from audi.simulator import Market
 from audi.simulator.server import CLIENT_ID, Faults, Server
 from audi.sources import Report, fetch

@@ -9,7 +9,7 @@ from itertools import count
 
 import pytest
 
-from audi.delta import Lake
+from audi.lake.delta import Lake
 from payloads import STOCK, car, day, order, page, vin
 from support import rows_of
 

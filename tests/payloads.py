@@ -10,10 +10,10 @@ from datetime import date, timedelta
 from hashlib import sha256
 from pathlib import Path
 
-from audi import registry
-from audi.frames import frame, records
-from audi.pipeline.deriving import Derived
-from audi.settings import load_settings
+from audi.config.settings import load_settings
+from audi.engine.arrow import frame, records
+from audi.tables import registry
+from audi.tables.deriving import Derived
 
 STOCK, INLAND, PORT, AT_SEA = "Dealer Stock", "Intransit Inland", "Port Stock", "Intransit From Factory"
 

@@ -10,11 +10,11 @@ from pathlib import Path
 import pyarrow as pa
 from deltalake import DeltaTable, QueryBuilder
 
-from audi import registry
+from audi.config.settings import Settings
+from audi.lake.locating import lake_of
 from audi.pipeline import running
-from audi.session import lake_of
-from audi.settings import Settings
 from audi.simulator import Market
+from audi.tables import registry
 
 ROOT = Path(__file__).parent.parent
 ENVIRONMENT = dict(os.environ)  # before a session adds its own variables

@@ -10,7 +10,7 @@ import pytest
 
 import audi
 import support
-from audi.frames import frame, records
+from audi.engine.arrow import frame, records
 
 
 @pytest.fixture(scope="module")

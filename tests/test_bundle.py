@@ -12,9 +12,9 @@ from databricks.bundles.jobs import Job
 
 from audi import cli
 from audi.cli import task as entry
+from audi.config.settings import load_settings
 from audi.errors import AudiError
-from audi.settings import load_settings
-from audi.table import JOBS
+from audi.tables.declaration import JOBS
 from support import ROOT
 from system.bundle import BUNDLE, tasks_of_run, workflows
 

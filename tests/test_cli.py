@@ -7,9 +7,9 @@ import tomllib
 import pytest
 
 import support
-from audi.dictionary import dictionary
+from audi.config.settings import load_settings
 from audi.errors import AudiError
-from audi.settings import load_settings
+from audi.report.dictionary import dictionary
 from support import audi, rows_of
 
 

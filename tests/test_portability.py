@@ -67,8 +67,10 @@ def files_that_use(pattern):
 
 def test_nothing_uses_what_serverless_refuses():
     uses_of = files_that_use(REFUSED)
-    assert uses_of.pop("lib/audi/session.py") == [".localCheckpoint"]  # never on Databricks: test_session.py
-    assert all(use.startswith("import py4j") for use in uses_of.pop("lib/audi/jars.py"))  # for spark-submit alone
+    assert uses_of.pop("lib/audi/engine/engines.py") == [".localCheckpoint"]  # never on Databricks: test_engines.py
+    assert all(
+        use.startswith("import py4j") for use in uses_of.pop("lib/audi/engine/jars.py")
+    )  # for spark-submit
     assert uses_of == {}
 
 
@@ -78,12 +80,12 @@ def test_nothing_internal_is_imported_from_pyspark():
 
 
 def test_one_module_touches_delta():
-    assert list(files := files_that_use(DELTA)) == ["lib/audi/delta.py"], files
+    assert list(files := files_that_use(DELTA)) == ["lib/audi/lake/delta.py"], files
 
 
-def test_one_module_knows_the_engine():
-    assert list(files := files_that_use(ENGINE)) == ["lib/audi/session.py"], files
-    assert list(files := files_that_use(SETTINGS)) == ["lib/audi/session.py", "lib/audi/tuning.py"], files
+def test_one_folder_knows_the_engine():
+    files = files_that_use(ENGINE) | files_that_use(SETTINGS)
+    assert {name.rpartition("/")[0] for name in files} == {"lib/audi/engine"}, files
 
 
 def test_no_script_or_notebook_asks_for_its_own_path():

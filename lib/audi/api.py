@@ -7,17 +7,18 @@ from typing import Any
 
 from pyspark.sql import DataFrame, SparkSession
 
-from audi.audit import explain, maintenance, reading, status
+from audi.audit import explain, reading, status
 from audi.audit.diff import Diff, RunOrDay
-from audi.delta import Lake
-from audi.frames import frame
+from audi.config.settings import Settings, load_settings
+from audi.engine.arrow import frame
+from audi.lake import maintenance
+from audi.lake.delta import Lake
+from audi.lake.locating import lake_of
+from audi.loading.comparing import Choice
+from audi.loading.withdrawing import Part
 from audi.pipeline import amending, running
-from audi.pipeline.comparing import Choice
-from audi.pipeline.summary import Report
-from audi.pipeline.withdrawing import Part
-from audi.registry import find_table
-from audi.session import lake_of
-from audi.settings import Settings, load_settings
+from audi.pipeline.summary import RunReport
+from audi.tables.registry import find_table
 
 __all__ = ["Lakehouse", "Settings", "find_table", "open_lake"]
 
@@ -52,7 +53,7 @@ class Lakehouse:
         no_rules: bool = False,
         default_settings: bool = False,
         accept_row_loss: bool = False,
-    ) -> Report:
+    ) -> RunReport:
         """Load each landed day up to `date` that is new or changed, and publish."""
         return running.run(
             self.lake,
@@ -73,7 +74,7 @@ class Lakehouse:
         dealer: str | None = None,
         undo: bool = False,
         accept_row_loss: bool = False,
-    ) -> Report:
+    ) -> RunReport:
         """Take a feed's day, or one file or dealer of it, out and publish. `undo` puts it back."""
         part = Part.named(file, dealer)
         return amending.withdraw(self.lake, self.settings, feed, day, part, undo=undo, accept_row_loss=accept_row_loss)
@@ -87,7 +88,7 @@ class Lakehouse:
         add: bool = False,
         replace: bool = False,
         accept_row_loss: bool = False,
-    ) -> Report:
+    ) -> RunReport:
         """Use a day that a run set aside, or the landed files that it held back, and publish."""
         choice = Choice(add, replace, file)
         return amending.accept(self.lake, self.settings, feed, day, choice, accept_row_loss=accept_row_loss)

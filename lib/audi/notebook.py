@@ -13,7 +13,7 @@ from pyspark.sql import DataFrame
 
 from audi.api import Lakehouse, open_lake
 from audi.cli.output import print_rows
-from audi.frames import records
+from audi.engine.arrow import records
 from audi.synthetic.authoring import RuleFile, read_rules
 
 ROWS_PRINTED = 40

@@ -6,7 +6,7 @@ import pytest
 
 import audi
 import support
-from audi.ops.ledger import Ledger
+from audi.lake.ledger import Ledger
 from payloads import PORT, STOCK, Landing, car, carline, day, order, page, span, vin
 
 FACTORY, AT_PORT, LAST_LEG, ON_LOT = 10, 30, 35, 50

@@ -5,8 +5,8 @@ import pytest
 from pyspark.sql import functions as F
 
 from audi.audit.diff import Diff
+from audi.engine.arrow import records
 from audi.errors import AudiError
-from audi.frames import records
 from payloads import day, hashed, vin
 
 pytestmark = pytest.mark.many_runs

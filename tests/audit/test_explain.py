@@ -6,10 +6,10 @@ from pyspark.sql import functions as F
 
 from audi.audit import explain_vehicle
 from audi.audit.explain_vehicle import explain_vehicles
-from audi.audit.publish import Publish
+from audi.engine.arrow import records
 from audi.errors import AudiError
-from audi.frames import records
-from audi.ops.ledger import Ledger
+from audi.lake.ledger import Ledger
+from audi.lake.publish import Publish
 from payloads import day, hashed, vin
 
 pytestmark = pytest.mark.many_runs

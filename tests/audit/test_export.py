@@ -7,8 +7,8 @@ from pyarrow import parquet
 
 from audi.audit import export as exporting
 from audi.audit.export import export
+from audi.engine.arrow import frame
 from audi.errors import AudiError
-from audi.frames import frame
 
 FORMULAS = ["=1+1", "+1", "-1", "@SUM(A1)", "\t=1", "\r=1", "  =1", "\n=1"]
 PLAIN = ["a=b", 'say "hi", twice', "two\nlines", "Española", "010"]

@@ -9,9 +9,9 @@ import pytest
 
 import audi
 import support
-from audi.delta import AUDIT_DAYS, QUIET_DAYS, RETENTION_DAYS
-from audi.frames import records
-from audi.registry import find_table
+from audi.engine.arrow import records
+from audi.lake.delta import AUDIT_DAYS, QUIET_DAYS, RETENTION_DAYS
+from audi.tables.registry import find_table
 
 pytestmark = pytest.mark.spark_only
 

@@ -6,13 +6,13 @@ from pyarrow import parquet
 
 import audi
 import support
-from audi import registry
-from audi.audit.publish import Publish
-from audi.audit.reading import LOGS
+from audi.engine.arrow import records
 from audi.errors import AudiError
-from audi.frames import records
-from audi.ops.ledger import Ledger
-from audi.registry import find_table
+from audi.lake.ledger import Ledger
+from audi.lake.logs import LOGS
+from audi.lake.publish import Publish
+from audi.tables import registry
+from audi.tables.registry import find_table
 from payloads import day, vin
 
 pytestmark = pytest.mark.many_runs

@@ -8,9 +8,9 @@ import pytest
 
 import audi
 import support
-from audi.delta import HINT
-from audi.frames import records
-from audi.registry import find_table
+from audi.engine.arrow import records
+from audi.engine.checkpoint_hints import HINT
+from audi.tables.registry import find_table
 
 INVENTORY = find_table("inventory")
 CHECKPOINT = 10  # Delta writes one at this version
@@ -35,7 +35,7 @@ def lake(spark, sample, tmp_path):
 
 @pytest.fixture
 def hint(lake):
-    return lake.settings.lake / "consolidated/inventory/_delta_log" / HINT
+    return lake.settings.lake / "consolidated/inventory" / HINT
 
 
 def test_every_read_works_beside_a_writer_and_behind_a_checkpoint_and_changes_no_file(

@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from audi.audit.publish import Publish
+from audi.lake.publish import Publish
 from audi.report.page import render
 
 pytestmark = pytest.mark.many_runs

@@ -1,7 +1,7 @@
 import re
 
 import support
-from audi import registry
+from audi.tables import registry
 
 
 def test_the_runbook_lists_every_check_and_no_other():

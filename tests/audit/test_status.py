@@ -5,8 +5,8 @@ import pytest
 
 import audi
 import support
+from audi.engine.arrow import records
 from audi.errors import AudiError
-from audi.frames import records
 from audi.pipeline import checking
 from audi.pipeline.building import Builder
 from payloads import day

@@ -4,7 +4,7 @@ import pytest
 
 from audi.consolidated.features import features as features_table
 from audi.consolidated.features import with_feature_ids
-from audi.frames import frame, records
+from audi.engine.arrow import frame, records
 from payloads import Feeds, car, carline, feature, hashed, model, vin
 
 MODELS, FEATURES = "consolidated.models", "consolidated.features"

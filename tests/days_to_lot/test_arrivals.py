@@ -6,8 +6,8 @@ import sys
 
 import pytest
 
-from audi.frames import frame
-from audi.registry import find_table
+from audi.engine.arrow import frame
+from audi.tables.registry import find_table
 from payloads import Tables, day, span
 from support import ROOT, rows_of
 

@@ -3,9 +3,9 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from audi.codes import DEALER_STOCK as LOT
-from audi.codes import KNOWN_STATUSES
 from audi.days_to_lot.journey import HORIZON, Journeys, Stays
+from audi.domain.statuses import DEALER_STOCK as LOT
+from audi.domain.statuses import KNOWN_STATUSES
 
 SEA, PORT = "IN_TRANSIT_FROM_FACTORY", "PORT"
 

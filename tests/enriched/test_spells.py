@@ -7,9 +7,9 @@ from random import Random
 import pytest
 from pyspark.sql import functions as F
 
-from audi import registry
+from audi.engine.arrow import frame, records
 from audi.enriched.spells import spells
-from audi.frames import frame, records
+from audi.tables import registry
 from payloads import Feeds, car, day, order, vin
 
 DAYS = [28, 29, 31, 32, 36, 62, 66, 67, 97, 98, 99]  # over month ends, with gaps on both sides of LOOKBACK

@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from audi.registry import find_table
+from audi.tables.registry import find_table
 from support import ROOT, open_lake
 
 QUERIES = re.findall(r"^-- (.*?)\n(.*?);", (ROOT / "docs/analytics.md").read_text(), re.DOTALL | re.MULTILINE)

@@ -4,8 +4,8 @@ from decimal import Decimal
 
 import pytest
 
-from audi.frames import frame
-from audi.registry import find_table
+from audi.engine.arrow import frame
+from audi.tables.registry import find_table
 from payloads import Tables, day, span
 
 DEALERS, MODELS, FLOW = "market.dealer_metrics", "market.model_metrics", "market.daily_flow"

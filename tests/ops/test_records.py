@@ -2,10 +2,10 @@
 
 import pytest
 
-from audi.frames import frame
+from audi.config.settings import Settings
+from audi.engine.arrow import frame
 from audi.ops.records import quarantine
 from audi.raw.payloads import pss_dealers
-from audi.settings import Settings
 from payloads import Feeds, Tables, car, carline, day, order, span, vin
 
 feeds = Feeds()

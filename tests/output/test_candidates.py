@@ -10,18 +10,18 @@ import typer
 from typer.testing import CliRunner
 
 from audi.cli.rules import rules as rules_command
+from audi.config.settings import Settings
 from audi.consolidated.features import features
 from audi.consolidated.inventory import inventory
 from audi.consolidated.models import models
+from audi.engine.arrow import frame, records
 from audi.errors import AudiError
-from audi.frames import frame, records
+from audi.lake.locating import lake_of
 from audi.output.candidate_coverage import candidate_coverage, coverage_gaps
 from audi.output.candidates_output import candidates_output
 from audi.output.cohorts import Plan
 from audi.output.dry_run import dry_run
 from audi.output.synthetic_candidates import synthetic_candidates
-from audi.session import lake_of
-from audi.settings import Settings
 from audi.synthetic.authoring import MODEL_COLUMNS, RuleFile, read_rules
 from payloads import hashed
 from support import ROOT, rows_of
@@ -132,7 +132,7 @@ def coverage(spark, inputs, output, folder):
 
 @pytest.fixture
 def audi_rules(spark, monkeypatch):
-    monkeypatch.setattr("audi.session.lake_of", lambda settings: lake_of(settings, spark))
+    monkeypatch.setattr("audi.lake.locating.lake_of", lambda settings: lake_of(settings, spark))
     app = typer.Typer()
     app.command()(rules_command)
     return lambda *words: CliRunner().invoke(app, list(map(str, words)), catch_exceptions=False).stdout

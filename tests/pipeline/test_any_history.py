@@ -9,7 +9,7 @@ from itertools import count
 import pytest
 
 import support
-from audi import registry
+from audi.tables import registry
 from lots import ONEGRAPH, PORTAL, dealer_id, file_name, killed_after, lot, write
 from payloads import day, span
 from support import rows_of

@@ -9,12 +9,12 @@ from datetime import timedelta
 import pytest
 
 import support
-from audi import registry
+from audi.config.settings import Settings
 from audi.errors import AudiError
-from audi.ops.ledger import Ledger
+from audi.lake.ledger import Ledger
 from audi.pipeline.building import Builder
-from audi.settings import Settings
-from audi.table import JOBS
+from audi.tables import registry
+from audi.tables.declaration import JOBS
 from support import assert_same_tables, delta_table, rows_of
 
 RULES = support.ROOT / "rules"

@@ -15,12 +15,13 @@ from pyspark.sql import functions as F
 
 import audi
 import support
-from audi import registry
-from audi.delta import Lake
+from audi.engine.engines import Engine
 from audi.errors import AudiError
-from audi.ops.ledger import Ledger
+from audi.lake.delta import Lake
+from audi.lake.ledger import Ledger
 from audi.pipeline.checking import BlockedError
-from audi.table import JOBS
+from audi.tables import registry
+from audi.tables.declaration import JOBS
 from support import assert_same_tables, delta_table, rows_of
 
 RULES = support.ROOT / "rules"
@@ -133,9 +134,12 @@ def test_a_second_writer_is_refused_before_any_engine_starts(sample):
     def no_session():
         raise AssertionError("the lock needs no engine")
 
-    with Lake(no_session, sample.lake).writing():
+    with Lake(Engine(no_session), sample.lake).writing():
         second = support.audi("run", "--landing", sample.landing, "--lake", sample.lake, check=False)
-        with pytest.raises(AudiError, match="another process is writing"), Lake(no_session, sample.lake).writing():
+        with (
+            pytest.raises(AudiError, match="another process is writing"),
+            Lake(Engine(no_session), sample.lake).writing(),
+        ):
             pass
     assert (second.returncode, second.stderr.count("\n")) == (1, 1)
     assert "another process is writing to this lake" in second.stderr

@@ -7,10 +7,10 @@ import pytest
 
 import audi
 import support
-from audi import registry
-from audi.delta import Lake
-from audi.frames import records
+from audi.engine.arrow import records
+from audi.lake.delta import Lake
 from audi.simulator import Market
+from audi.tables import registry
 from support import assert_same_tables, rows_of
 
 pytestmark = [pytest.mark.spark_only, pytest.mark.system, pytest.mark.in_ci]

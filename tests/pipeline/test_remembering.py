@@ -6,9 +6,9 @@ from types import SimpleNamespace
 
 import pytest
 
+from audi.config.settings import Settings, flattened, load_settings, nested
 from audi.errors import AudiError
-from audi.pipeline.recipe import Recipe
-from audi.settings import Settings, flattened, load_settings, nested
+from audi.lake.recipe import Recipe
 from lots import ONEGRAPH, land, sightings
 from support import assert_same_tables, rows_of
 

@@ -9,14 +9,14 @@ import pytest
 from pyspark.sql import functions as F
 
 import support
-from audi import registry
-from audi.columns import Field
-from audi.delta import QUIET_DAYS, Lake
+from audi.config.settings import Settings, load_settings
 from audi.errors import AudiError
-from audi.ops.ledger import Ledger
-from audi.pipeline import recipe
-from audi.pipeline.revisions import short_hash, table_hashes
-from audi.settings import Settings, load_settings
+from audi.lake import recipe
+from audi.lake.delta import QUIET_DAYS, Lake
+from audi.lake.ledger import Ledger
+from audi.tables import registry
+from audi.tables.columns import Field
+from audi.tables.hashes import short_hash, table_hashes
 from support import assert_same_tables, delta_table, rows_of
 
 RULES = support.ROOT / "rules"

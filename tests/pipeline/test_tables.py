@@ -8,14 +8,15 @@ from urllib.parse import urlparse
 import pytest
 
 import support
-from audi import registry
-from audi.columns import Field
-from audi.delta import FORMAT_VERSION, PROPERTIES, Lake
+from audi.engine.arrow import records
+from audi.engine.engines import Engine
 from audi.errors import AudiError
-from audi.frames import records
-from audi.ops.ledger import LOADS, RUNS, Ledger
-from audi.pipeline.checking import RESULTS
-from audi.table import JOBS, log_table
+from audi.lake.delta import FORMAT_VERSION, PROPERTIES, Lake
+from audi.lake.ledger import LOADS, RUNS, Ledger
+from audi.lake.results import RESULTS
+from audi.tables import registry
+from audi.tables.columns import Field
+from audi.tables.declaration import JOBS, log_table
 from support import delta_table, rows_of
 
 
@@ -25,7 +26,7 @@ def place(request, spark, tmp_path):
     if request.param == "folder":
         return support.open_lake(tmp_path), tmp_path
     (tmp_path / "ops").symlink_to(Path(urlparse(spark.conf.get("spark.sql.warehouse.dir")).path, "ops.db"))
-    return Lake(lambda: spark, "spark_catalog"), tmp_path
+    return Lake(Engine(lambda: spark), "spark_catalog"), tmp_path
 
 
 def test_tables_keep_their_comments_and_retention_and_lock_nobody_out(loaded):

@@ -11,8 +11,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from audi.config.feeds import FEED_NAMES
 from audi.errors import AudiError
-from audi.feeds import FEED_NAMES
 from audi.simulator import Market, Stock
 from audi.simulator.vin import make_vin
 

@@ -4,9 +4,9 @@ import pytest
 import typer
 from typer.testing import CliRunner
 
-from audi import days
 from audi.cli.fetch import fetch, import_exports
-from audi.settings import load_settings
+from audi.config import days
+from audi.config.settings import load_settings
 from audi.simulator import Market
 from audi.simulator.server import CLIENT_ID, Server
 from sources.bigquery_server import BigQueryServer

@@ -4,8 +4,8 @@ import json
 
 import pytest
 
+from audi.config.settings import Settings
 from audi.errors import AudiError
-from audi.settings import Settings
 from audi.sources.exports import import_exports
 from sources.landed import contents, read, stamps
 

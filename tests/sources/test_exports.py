@@ -10,8 +10,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from pyarrow import parquet
 
+from audi.config.settings import Settings
 from audi.errors import AudiError
-from audi.settings import Settings
 from audi.sources.exports import import_exports
 from audi.sources.portal import landed_row
 from sources.landed import contents, read, stamps

@@ -5,10 +5,10 @@ import json
 import pytest
 
 import support
-from audi import registry
 from audi.simulator import Market
 from audi.simulator.server import Faults
 from audi.sources import fetch
+from audi.tables import registry
 
 pytestmark = [pytest.mark.many_runs, pytest.mark.usefixtures("spark")]
 

@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from audi.feeds import lookup
-from audi.settings import Settings
+from audi.config.feeds import lookup
+from audi.config.settings import Settings
 from audi.simulator import Stock
 from audi.sources.stock_search import MAX_CARS, Search, search_stock
 

@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from audi.synthetic import generation
-from audi.synthetic.generation import Cohort, Exclusion, Feature, Offer, Recipe, Rename, Step, Trace
+from audi.synthetic.generation import Cohort, Exclusion, Feature, ModelRules, Offer, Rename, Step, Trace
 
 CODES = ["010", "1E3", "A", "AB", "C", "D", "E", "F"]
 code = st.sampled_from(CODES)
@@ -29,7 +29,7 @@ steps = st.builds(
     st.sampled_from([True, True, False]),
 )
 recipes = st.builds(
-    Recipe,
+    ModelRules,
     cap=st.sampled_from([1, 2, 3, 5, 1000]),
     renames=st.dictionaries(code, code, max_size=3).map(lambda d: tuple(Rename(1, *pair) for pair in d.items())),
     steps=st.lists(steps, max_size=8).map(tuple),
@@ -101,7 +101,7 @@ def test_no_candidate_holds_an_exclusive_pair_or_a_retired_code(source, recipe, 
 @quick
 @given(sources, recipes, features)
 def test_raising_the_cap_only_adds_candidates(source, recipe, rows):
-    roomier = Recipe(recipe.cap + 3, recipe.renames, recipe.steps, recipe.exclusions)
+    roomier = ModelRules(recipe.cap + 3, recipe.renames, recipe.steps, recipe.exclusions)
     assert list(cohort(recipe, rows).expand(source)) == list(cohort(roomier, rows).expand(source))[: recipe.cap]
 
 
@@ -111,30 +111,30 @@ def test_input_order_never_matters(source, recipe, rows, random):
     def shuffled(items):
         return tuple(random.sample(items, len(items)))
 
-    other = Recipe(recipe.cap, shuffled(recipe.renames), recipe.steps, shuffled(recipe.exclusions))
+    other = ModelRules(recipe.cap, shuffled(recipe.renames), recipe.steps, shuffled(recipe.exclusions))
     assert cohort(other, shuffled(rows)).expand(shuffled(source * 2)) == cohort(recipe, rows).expand(source)
 
 
 @quick
 @given(sources, features)
 def test_no_rules_means_retirement_only(source, rows):
-    assert list(cohort(Recipe(64), rows).expand(source).values()) == [orderable(source, rows)]
+    assert list(cohort(ModelRules(64), rows).expand(source).values()) == [orderable(source, rows)]
 
 
 def test_renames_do_not_chain():
-    recipe = Recipe(64, renames=(Rename(1, "A", "B"), Rename(1, "B", "C")))
+    recipe = ModelRules(64, renames=(Rename(1, "A", "B"), Rename(1, "B", "C")))
     assert list(cohort(recipe, plain("A", "B", "C")).expand(["A"])) == ["m|B"]
 
 
 def test_a_package_brings_its_contents_though_their_own_codes_retire():
     rows = [row("PKG"), row("IN", "PKG"), row("OFF", None, False), row("OFF", "PKG", False)]
-    model = cohort(Recipe(64, steps=(add("PKG"),)), rows)
+    model = cohort(ModelRules(64, steps=(add("PKG"),)), rows)
     found = {signature: model.offer.feature_ids(codes) for signature, codes in model.expand(["IN", "OFF"]).items()}
     assert found == {"m|": [], "m|PKG": ["IN/PKG", "OFF/PKG", "PKG/None"]}
 
 
 def test_the_trace_names_only_the_rules_that_changed_something():
-    recipe = Recipe(
+    recipe = ModelRules(
         64,
         renames=(Rename(1, "A", "B"), Rename(2, "Z", "A")),
         steps=(add("B", rule=3), add("C", rule=4)),
@@ -148,7 +148,7 @@ def test_the_trace_names_only_the_rules_that_changed_something():
 def test_memory_follows_the_cap_and_not_the_combinations():
     def peak(optional):
         codes = [f"X{n}" for n in range(optional)]
-        model = cohort(Recipe(64, steps=tuple(map(add, codes))), plain(*codes))
+        model = cohort(ModelRules(64, steps=tuple(map(add, codes))), plain(*codes))
         tracemalloc.start()
         assert len(model.expand([])) == 64
         _, most = tracemalloc.get_traced_memory()

@@ -49,7 +49,7 @@ def test_a_model_matching_any_cohort_entry_is_selected():
 
 def test_every_swap_comes_before_any_add():
     rules = [{"adds": [{"codes": ["A"]}]}, {"swaps": [{"from": ["A"], "to": ["B"]}]}]
-    assert [step.rule for step in resolved(rules=rules).targets["20278Y"].recipe.steps] == [2, 1]
+    assert [step.rule for step in resolved(rules=rules).targets["20278Y"].rules.steps] == [2, 1]
 
 
 def test_a_predecessor_adds_the_same_trim_of_last_years_models():
@@ -70,7 +70,7 @@ def test_a_predecessor_that_names_a_trim_crosses_trims():
 def test_renames_conflict_only_where_their_filters_meet():
     first = {"model_filters": {"drive": "AWD"}, "renames": {"A": "B"}}
     apart = resolved(rules=[first, {"model_filters": {"model_code": "8Y"}, "renames": {"A": "C"}}])
-    assert [apart.targets[m].recipe.renames[0].new for m in ("2027GU", "20278Y")] == ["B", "C"]
+    assert [apart.targets[m].rules.renames[0].new for m in ("2027GU", "20278Y")] == ["B", "C"]
     with pytest.raises(AudiError, match="rule 1 renames A to B and rule 2 renames it to C, on 2027 GU WPS"):
         resolved(rules=[first, {"model_filters": {"trim_code": "WPS"}, "renames": {"A": "C"}}])
 

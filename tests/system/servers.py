@@ -9,8 +9,8 @@ import time
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
-from audi.jars import delta_jars
-from audi.tuning import DELTA, ONE_MACHINE
+from audi.engine.jars import delta_jars
+from audi.engine.tuning import DELTA, ONE_MACHINE
 
 HOST = "127.0.0.1"
 START_SECONDS = 180

@@ -2,9 +2,9 @@
 
 import pytest
 
+from audi.engine.tuning import ONE_MACHINE
 from audi.simulator import Market
-from audi.table import JOBS
-from audi.tuning import ONE_MACHINE
+from audi.tables.declaration import JOBS
 from support import ROOT, assert_same_tables, contents
 from system.installs import call
 from system.servers import SUBMIT_DRIVER, as_flags, standalone_cluster

@@ -13,12 +13,12 @@ from pathlib import Path
 import pytest
 import yaml
 
-from audi import registry
-from audi.days import today
-from audi.delta import PROPERTIES
-from audi.ops.ledger import LOADS, RUNS
+from audi.config.days import today
+from audi.lake.delta import PROPERTIES
+from audi.lake.ledger import LOADS, RUNS
 from audi.simulator import Market
 from audi.simulator.server import CLIENT_ID, Server
+from audi.tables import registry
 from sources.bigquery_server import BigQueryServer
 from support import ROOT, assert_same_tables, audi, delta_table, rows_of
 from system import bundle

@@ -13,11 +13,12 @@ from pathlib import Path
 import pytest
 
 import support
-from audi import cli, registry
-from audi.delta import PROPERTIES, Lake
+from audi import cli
 from audi.errors import AudiError
-from audi.ops.ledger import Ledger
+from audi.lake.delta import PROPERTIES, Lake
+from audi.lake.ledger import Ledger
 from audi.simulator import Market
+from audi.tables import registry
 from support import assert_same_tables, contents, delta_table, rows_of
 
 RULES = support.ROOT / "rules"

@@ -10,17 +10,18 @@ from typing import Self
 from pyspark.sql import Column, DataFrame, Window
 from pyspark.sql import functions as F
 
-from audi import registry
-from audi.audit.publish import Publish, ledger_of
-from audi.columns import Field
-from audi.delta import Lake
+from audi.domain.identity import inventory_id
+from audi.domain.rows import stacked
+from audi.engine.arrow import frame, records
 from audi.errors import AudiError
-from audi.frames import frame, records, stacked
-from audi.identity import inventory_id
-from audi.ops.ledger import Ledger
-from audi.ops.loads import day_changes
-from audi.pipeline.recipe import recipe_changes
-from audi.table import Table
+from audi.lake.delta import Lake
+from audi.lake.ledger import Ledger
+from audi.lake.loads import day_changes
+from audi.lake.publish import Publish, ledger_of
+from audi.lake.recipe import recipe_changes
+from audi.tables import registry
+from audi.tables.columns import Field
+from audi.tables.declaration import Table
 
 RunOrDay = int | date | str
 

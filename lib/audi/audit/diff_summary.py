@@ -6,7 +6,7 @@ from typing import Any
 from pyspark.sql import DataFrame, Window
 from pyspark.sql import functions as F
 
-from audi.frames import records
+from audi.engine.arrow import records
 
 KIND = ["table_name", "change", "column_name", "states", "note"]
 EXAMPLE = ["key", "former_key", "vehicle", "before", "after"]

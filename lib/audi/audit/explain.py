@@ -11,11 +11,11 @@ from audi.audit import facts
 from audi.audit.explain_model import explain_model
 from audi.audit.explain_vehicle import explain_vehicles
 from audi.audit.facts import Fact
-from audi.audit.publish import Publish
-from audi.delta import Lake
+from audi.domain.identity import hashed_id
+from audi.engine.arrow import frame, records
 from audi.errors import AudiError
-from audi.frames import frame, records
-from audi.identity import hashed_id
+from audi.lake.delta import Lake
+from audi.lake.publish import Publish
 
 VIN_LENGTH = 17
 

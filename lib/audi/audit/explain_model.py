@@ -7,10 +7,10 @@ from pyspark.sql import Column
 from pyspark.sql import functions as F
 
 from audi.audit.facts import Fact, Row, changes, compared, landed_file, stated, stretches, text
-from audi.audit.publish import Publish
 from audi.consolidated.models import CARLINE_ONLY
-from audi.frames import records
-from audi.table import DAY
+from audi.engine.arrow import records
+from audi.lake.publish import Publish
+from audi.tables.declaration import DAY
 
 IDENTITY = ["model_year", "model_code", "trim_code"]
 STATED = [*CARLINE_ONLY, "model_name"]

@@ -11,14 +11,14 @@ from operator import itemgetter
 from pyspark.sql import functions as F
 
 from audi.audit.facts import Fact, Row, changes, compared, landed_file, stated, stretches
-from audi.audit.publish import Publish
 from audi.consolidated.inventory import MERGED, inventory
-from audi.frames import frame, records
-from audi.identity import inventory_id
+from audi.domain.identity import inventory_id
+from audi.domain.sightings import SOURCES, STATED
+from audi.engine.arrow import frame, records
+from audi.lake.publish import Publish
 from audi.ops.mass_exits import BY_DEALER, GROUPINGS, WHEN, mass_exits
-from audi.registry import find_table
-from audi.sightings import SOURCES, STATED
-from audi.table import DAY, apply
+from audi.tables.declaration import DAY, apply
+from audi.tables.registry import find_table
 
 FILE_DAYS = 12  # per source. A vehicle that changed every day would otherwise have the whole year read
 SUMMARY = "inventory_id listing_state status_code arrival_date inferred_sold_date latest_sold_date days_on_lot model_id"

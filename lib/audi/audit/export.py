@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from uuid import uuid4
 
 import pyarrow as pa
 from pyarrow import compute, csv, parquet
@@ -11,6 +10,7 @@ from pyspark.sql import functions as F
 from pyspark.sql.types import ArrayType, MapType, StructType
 
 from audi.errors import AudiError
+from audi.landing.atomic import drafting
 
 MAX_ROWS = 5_000_000  # the file is put together in memory
 FORMULA = r"^(\s*[=+\-@]|[\t\r])"
@@ -33,15 +33,12 @@ def export(rows: DataFrame, path: Path, *, overwrite: bool = False) -> int:
         raise AudiError(
             f"{path}: {count:,} rows are more than the {MAX_ROWS:,} of one export; narrow them with --where"
         )
-    partial = path.with_name(f".{uuid4().hex}.partial")
     try:
-        WRITERS[path.suffix.lower()](rows, partial)
-        check_target(path, overwrite)
-        partial.replace(path)
+        with drafting(path) as draft:
+            WRITERS[path.suffix.lower()](rows, draft)
+            check_target(path, overwrite)
     except OSError as error:
         raise AudiError(f"{path}: cannot be written: {error.strerror or error}") from None
-    finally:
-        partial.unlink(missing_ok=True)
     return count
 
 

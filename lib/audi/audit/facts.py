@@ -6,7 +6,7 @@ from datetime import date
 from itertools import groupby
 from typing import Any
 
-from audi.sightings import SOURCES
+from audi.domain.sightings import SOURCES
 
 Row = dict[str, Any]
 

@@ -8,19 +8,14 @@ from pyspark.errors import PySparkException
 from pyspark.sql import DataFrame
 
 from audi.audit import recompute as recomputing
-from audi.audit.publish import Publish, require_lake
-from audi.days import past_day
-from audi.delta import Lake
+from audi.config.days import past_day
+from audi.engine.arrow import frame
 from audi.errors import AudiError, nearest
-from audi.frames import frame
-from audi.lease import LEASE
-from audi.ops.ledger import RUNS
-from audi.ops.loads import LOADS
-from audi.pipeline.checking import RESULTS
-from audi.registry import find_table
-from audi.table import Table
-
-LOGS = {table.name: table for table in (RUNS, LOADS, RESULTS, LEASE)}
+from audi.lake.delta import Lake
+from audi.lake.logs import LOGS
+from audi.lake.publish import Publish, require_lake
+from audi.tables.declaration import Table
+from audi.tables.registry import find_table
 
 
 @dataclass(frozen=True)

@@ -5,17 +5,17 @@ from datetime import date
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
-from audi import registry
-from audi.audit.publish import Publish
-from audi.days import past_day
-from audi.delta import Lake
+from audi.config.days import past_day
+from audi.config.feeds import as_of_day
+from audi.engine.arrow import records
 from audi.errors import AudiError
-from audi.feeds import as_of_day
-from audi.frames import records
-from audi.pipeline.deriving import Derived
-from audi.pipeline.recipe import Recipe
-from audi.pipeline.revisions import table_hashes
-from audi.table import DAY
+from audi.lake.delta import Lake
+from audi.lake.publish import Publish
+from audi.lake.recipe import Recipe
+from audi.tables import registry
+from audi.tables.declaration import DAY
+from audi.tables.deriving import Derived
+from audi.tables.hashes import table_hashes
 
 
 def recompute(lake: Lake, name: str, as_of: date | str) -> DataFrame:

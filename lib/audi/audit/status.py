@@ -11,17 +11,18 @@ from pyspark.sql import DataFrame, Window
 from pyspark.sql import functions as F
 
 from audi.audit.facts import changes
-from audi.audit.publish import Publish, ledger_of
-from audi.days import today
-from audi.delta import Lake
-from audi.feeds import FEED_NAMES
-from audi.frames import days_since, first_rows, frame, records
-from audi.ops.ledger import Ledger, Run
+from audi.config.days import today
+from audi.config.feeds import FEED_NAMES
+from audi.config.settings import Settings
+from audi.domain.rows import days_since, first_rows
+from audi.engine.arrow import frame, records
+from audi.lake.delta import Lake
+from audi.lake.ledger import Ledger, Run
+from audi.lake.publish import Publish, ledger_of
+from audi.lake.results import results_of
+from audi.loading.notices import notices
 from audi.ops.records import stale_feeds
-from audi.pipeline.checking import results_of
-from audi.pipeline.notices import notices
-from audi.settings import Settings
-from audi.table import DAY, JOBS
+from audi.tables.declaration import DAY, JOBS
 
 DDL = "section string, item string, state string, is_ok boolean, day date, count bigint, detail string, remedy string"
 RESUME = "resume with"

@@ -9,8 +9,8 @@ import typer
 
 from audi.cli import amend, audit, demo, fetch, jars, report, rules, run, upkeep
 from audi.cli.output import only_json, show_notices
+from audi.engine.failures import naming_causes
 from audi.errors import AudiError
-from audi.failures import naming_causes
 
 app = typer.Typer(
     help="Turn Audi's US feeds into Delta tables.",

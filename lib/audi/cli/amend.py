@@ -26,11 +26,11 @@ def withdraw(
     as_json: options.Json = False,
 ) -> None:
     """Take a feed's day, file or dealer out, and publish again. It stays out until undone, or its content changes."""
-    from audi import registry
+    from audi.lake.locating import lake_of
+    from audi.loading.withdrawing import Part
     from audi.pipeline import amending
-    from audi.pipeline.withdrawing import Part
-    from audi.session import lake_of
-    from audi.table import JOBS
+    from audi.tables import registry
+    from audi.tables.declaration import JOBS
 
     settings, part = options.settings_from(conf, lake=lake, catalog=catalog, engine=engine), Part.named(file, dealer)
     with progress_of(registry.steps_in(JOBS)) as progress:
@@ -57,11 +57,11 @@ def accept(
     as_json: options.Json = False,
 ) -> None:
     """Use a day that a run set aside, or a file that it held back, and publish again."""
-    from audi import registry
+    from audi.lake.locating import lake_of
+    from audi.loading.comparing import Choice
     from audi.pipeline import amending
-    from audi.pipeline.comparing import Choice
-    from audi.session import lake_of
-    from audi.table import JOBS
+    from audi.tables import registry
+    from audi.tables.declaration import JOBS
 
     settings = options.settings_from(conf, landing=landing, lake=lake, catalog=catalog, engine=engine)
     choice = Choice(add, replace, file)

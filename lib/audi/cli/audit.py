@@ -13,7 +13,7 @@ from audi.cli import options
 from audi.cli.output import cell, console, print_json, print_rows
 
 if TYPE_CHECKING:
-    from audi.audit.publish import Publish
+    from audi.lake.publish import Publish
 
 AsOf = Annotated[str | None, Option("--as-of", metavar="DAY", help="The last publish as of this day.")]
 Run = Annotated[int | None, Option("--run", metavar="ID", help="The publish of this run. Default: the latest.")]
@@ -48,7 +48,7 @@ def explain(
 ) -> None:
     """Show why a vehicle or a model was published as it was."""
     from audi.audit import explain as explaining
-    from audi.session import lake_of
+    from audi.lake.locating import lake_of
 
     settings = options.settings_from(conf, lake=lake, catalog=catalog, engine=engine)
     found = explaining.explain(lake_of(settings), key, run=run, as_of=as_of)
@@ -81,8 +81,8 @@ def show(
 ) -> None:
     """Print or export a table as it was published."""
     from audi.audit import export, reading
-    from audi.frames import records
-    from audi.session import lake_of
+    from audi.engine.arrow import records
+    from audi.lake.locating import lake_of
 
     if out:
         export.check_target(out, overwrite)
@@ -125,7 +125,7 @@ def diff(
     from audi.audit import export
     from audi.audit.diff import Diff
     from audi.audit.diff_summary import summarize
-    from audi.session import lake_of
+    from audi.lake.locating import lake_of
 
     if out:
         export.check_target(out, overwrite)

@@ -12,11 +12,11 @@ from typer import Option
 from audi.cli import options
 from audi.cli.output import console, print_rows, progress_of
 from audi.cli.run import print_report
+from audi.config.settings import Settings
 from audi.errors import AudiError
-from audi.settings import Settings
 
 if TYPE_CHECKING:
-    from audi.delta import Lake
+    from audi.lake.delta import Lake
 
 MARKER = ".audi-demo"
 
@@ -31,12 +31,12 @@ def demo(
     engine: options.Engine = None,
 ) -> None:
     """Land a simulated market, run the pipeline on it, and show what came out."""
-    from audi import registry
+    from audi.lake.locating import lake_of
     from audi.pipeline import running
     from audi.report import write_report
-    from audi.session import lake_of
     from audi.simulator import Market
-    from audi.table import JOBS
+    from audi.tables import registry
+    from audi.tables.declaration import JOBS
 
     settings = options.settings_from(
         None, landing=out / "landing", rules=out / "rules", lake=out / "lake", engine=engine
@@ -72,8 +72,8 @@ def _prepare(out: Path, lake: "Lake") -> None:
 def _show_results(lake: "Lake", settings: Settings, out: Path, run_id: int) -> None:
     from pyspark.sql import functions as F
 
-    from audi.frames import records
-    from audi.registry import find_table
+    from audi.engine.arrow import records
+    from audi.tables.registry import find_table
 
     inventory = lake.read(find_table("consolidated.inventory"))
     latest_sales = (

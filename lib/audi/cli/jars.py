@@ -4,7 +4,7 @@ from typing import Annotated
 
 from typer import Option
 
-from audi.jars import delta_jars, delta_package
+from audi.engine.jars import delta_jars, delta_package
 
 Package = Annotated[bool, Option("--package", help="Fetch nothing, and print the coordinate for --packages.")]
 

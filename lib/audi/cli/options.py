@@ -5,8 +5,8 @@ from typing import Annotated, Any
 
 from typer import Option
 
+from audi.config.settings import Settings, load_settings
 from audi.errors import AudiError
-from audi.settings import Settings, load_settings
 
 Conf = Annotated[Path | None, Option("--conf", metavar="FILE", help="A settings file. Flags override it.")]
 Set = Annotated[list[str] | None, Option("--set", metavar="NAME=VALUE", help="Override one setting. Repeatable.")]

@@ -22,8 +22,8 @@ def report(
     conf: options.Conf = None,
 ) -> None:
     """Write the state of the market and of the pipeline as one HTML file that works offline."""
+    from audi.lake.locating import lake_of
     from audi.report import write_report
-    from audi.session import lake_of
 
     settings = options.settings_from(conf, lake=lake, catalog=catalog, engine=engine)
     publish = write_report(lake_of(settings), out, run=run, as_of=as_of)

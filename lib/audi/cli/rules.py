@@ -7,8 +7,8 @@ from typer import Option
 
 from audi.cli import options
 from audi.cli.output import cell, print_json, print_rows
+from audi.config.settings import Settings
 from audi.errors import AudiError
-from audi.settings import Settings
 from audi.synthetic.authoring import RuleFile, read_rules
 
 if TYPE_CHECKING:
@@ -53,12 +53,12 @@ def rules(
 
 def _dry_run(files: tuple[RuleFile, ...], settings: Settings) -> list["FileReport"]:
     # Imported here, so that checking a file needs no Spark.
-    from audi.audit.publish import Publish
+    from audi.lake.locating import lake_of
+    from audi.lake.publish import Publish
+    from audi.lake.recipe import Recipe
     from audi.output.cohorts import Plan
     from audi.output.dry_run import dry_run
     from audi.output.synthetic_candidates import synthetic_candidates
-    from audi.pipeline.recipe import Recipe
-    from audi.session import lake_of
 
     publish = Publish.find(lake_of(settings))
     models, features, inventory = map(publish.read_as_declared, synthetic_candidates.inputs)

@@ -11,7 +11,7 @@ from audi.cli.output import cell, console, print_json, print_rows, progress_of
 from audi.errors import AudiError, nearest
 
 if TYPE_CHECKING:
-    from audi.pipeline.summary import Report
+    from audi.pipeline.summary import RunReport
 
 LINES_SHOWN = 10
 
@@ -44,10 +44,10 @@ def run(
     as_json: options.Json = False,
 ) -> None:
     """Load each landed day that is new or changed, and publish the tables."""
-    from audi import registry
+    from audi.lake.locating import lake_of
     from audi.pipeline import running
-    from audi.session import lake_of
-    from audi.table import JOBS
+    from audi.tables import registry
+    from audi.tables.declaration import JOBS
 
     if (first is None) != (last is None) or (first and date):
         raise AudiError("give --date, or both --from and --to")
@@ -78,8 +78,8 @@ def run(
         raise AudiError(f"--strict: {report.notices[0]}")
 
 
-def print_report(report: "Report", as_json: bool = False) -> None:
-    from audi.pipeline.recipe import assignment
+def print_report(report: "RunReport", as_json: bool = False) -> None:
+    from audi.lake.recipe import assignment
 
     run, out = report.run, console()
     before = report.previous.row_counts if report.previous else {}

@@ -6,8 +6,8 @@ from contextlib import nullcontext
 
 from audi import cli
 from audi.cli.output import only_json
+from audi.engine.failures import naming_causes
 from audi.errors import AudiError
-from audi.failures import naming_causes
 
 BLANK_FLAG = re.compile(r"--[\w-]+=\s*")
 

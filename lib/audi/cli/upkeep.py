@@ -32,7 +32,7 @@ def status(
 ) -> None:
     """Show the last publish, what failed and how to resume it, and which feeds and dealers are dark."""
     from audi.audit import status as looking
-    from audi.session import lake_of
+    from audi.lake.locating import lake_of
 
     settings = options.settings_from(conf, lake=lake, catalog=catalog, engine=engine)
     findings = looking.status(lake_of(settings), settings)
@@ -60,9 +60,9 @@ def maintain(
     as_json: options.Json = False,
 ) -> None:
     """Compact scattered tables, and delete the files that no audit can still need."""
-    from audi.audit import maintenance
-    from audi.delta import AUDIT_DAYS
-    from audi.session import lake_of
+    from audi.lake import maintenance
+    from audi.lake.delta import AUDIT_DAYS
+    from audi.lake.locating import lake_of
 
     settings = options.settings_from(conf, lake=lake, catalog=catalog, engine=engine)
     with progress_of(len(maintenance.tables_named(tables or []))) as progress:

@@ -1,8 +1,8 @@
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
-from audi.frames import first_rows
-from audi.table import DAY, table
+from audi.domain.rows import first_rows
+from audi.tables.declaration import DAY, table
 
 DETAILS = ["name", "city", "state", "zip_code", "latitude", "longitude"]
 

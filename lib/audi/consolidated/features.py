@@ -1,11 +1,11 @@
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
-from audi.codes import SEPARATOR
-from audi.consolidated.priority import first_stated, side_by_side
-from audi.identity import IDENTITY, feature_id, model_id
-from audi.settings import Settings
-from audi.table import table
+from audi.config.settings import Settings
+from audi.domain.identity import IDENTITY, feature_id, model_id
+from audi.domain.priority import first_stated, side_by_side
+from audi.domain.rows import SEPARATOR
+from audi.tables.declaration import table
 
 CATALOG_ONLY = ["parent_package_code", "category", "price", "is_standard", "is_available"]
 

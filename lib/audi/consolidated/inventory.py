@@ -3,16 +3,16 @@ from datetime import date
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
-from audi.codes import DEALER_STOCK, PROGRESS
-from audi.columns import Field
+from audi.config.settings import Settings
 from audi.consolidated.features import with_feature_ids
-from audi.consolidated.priority import first_stated, side_by_side
-from audi.frames import days_since
-from audi.identity import base_model_id, inventory_id, model_id, with_trim
+from audi.domain.identity import base_model_id, inventory_id, model_id, with_trim
+from audi.domain.priority import first_stated, side_by_side
+from audi.domain.rows import days_since
+from audi.domain.sightings import SOURCES, STATED
+from audi.domain.statuses import DEALER_STOCK, PROGRESS
 from audi.ops.mass_exits import with_is_gone
-from audi.settings import Settings
-from audi.sightings import SOURCES, STATED
-from audi.table import table
+from audi.tables.columns import Field
+from audi.tables.declaration import table
 
 MERGED = [name for name in STATED if name not in ("catalog_trim_code", "vehicle_order_status")]
 BEFORE_THE_LOT = PROGRESS[: PROGRESS.index(DEALER_STOCK)]

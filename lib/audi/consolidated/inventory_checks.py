@@ -3,10 +3,10 @@
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
-from audi.codes import KNOWN_STATUSES
-from audi.consolidated.priority import side_by_side
-from audi.identity import AMBIGUOUS, LINE
-from audi.table import check
+from audi.domain.identity import AMBIGUOUS, LINE
+from audi.domain.priority import side_by_side
+from audi.domain.statuses import KNOWN_STATUSES
+from audi.tables.declaration import check
 
 VEHICLE = ["inventory_id", "vin", "order_number"]
 

@@ -1,11 +1,11 @@
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
-from audi.columns import Field
-from audi.consolidated.priority import first_stated, side_by_side
-from audi.identity import IDENTITY, base_model_id, model_id
-from audi.settings import Settings
-from audi.table import table
+from audi.config.settings import Settings
+from audi.domain.identity import IDENTITY, base_model_id, model_id
+from audi.domain.priority import first_stated, side_by_side
+from audi.tables.columns import Field
+from audi.tables.declaration import table
 
 CARLINE_ONLY = ["model_catalog_id", "catalog_model_year", "trimline_id", "trimline_name", "carline_name", "base_msrp"]
 

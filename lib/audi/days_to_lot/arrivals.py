@@ -4,12 +4,12 @@ from typing import Any
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
-from audi.codes import DEALER_STOCK
-from audi.columns import Field
 from audi.days_to_lot.journey import POOL_WEIGHT, Journeys, Stays
-from audi.frames import frame, records
-from audi.market.vehicles import is_active, vehicle_key
-from audi.table import table
+from audi.domain.statuses import DEALER_STOCK
+from audi.domain.vehicles import is_active, vehicle_key
+from audi.engine.arrow import frame, records
+from audi.tables.columns import Field
+from audi.tables.declaration import table
 
 OWN_LINE, ALL_MODELS = "its model line", "all models"
 UNLEARNED, ON_THE_LOT, NO_STATUS = "too little history", "first seen on the lot", "no status stated"

@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from audi.codes import DEALER_STOCK
+from audi.domain.statuses import DEALER_STOCK
 
 Curve = NDArray[np.float64]  # indexed by days
 

@@ -1,9 +1,9 @@
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
-from audi.codes import DEALER_STOCK, FACTORY
-from audi.columns import Field
-from audi.table import table
+from audi.domain.statuses import DEALER_STOCK, FACTORY
+from audi.tables.columns import Field
+from audi.tables.declaration import table
 
 
 @table(

@@ -5,10 +5,10 @@ from datetime import date
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
-from audi.frames import first_rows, only_days_of, with_is_current
-from audi.identity import LINE
-from audi.settings import Settings
-from audi.table import DAY, table
+from audi.config.settings import Settings
+from audi.domain.identity import LINE
+from audi.domain.rows import first_rows, only_days_of, with_is_current
+from audi.tables.declaration import DAY, table
 
 
 @table(

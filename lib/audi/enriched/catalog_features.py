@@ -1,10 +1,11 @@
 from pyspark.sql import DataFrame, Window
 from pyspark.sql import functions as F
 
-from audi.columns import Field
-from audi.frames import first_rows, held, only_days_of
-from audi.identity import IDENTITY, parse_catalog_id, with_trim
-from audi.table import DAY, check, table
+from audi.domain.identity import IDENTITY, parse_catalog_id, with_trim
+from audi.domain.rows import first_rows, only_days_of
+from audi.engine.arrow import held
+from audi.tables.columns import Field
+from audi.tables.declaration import DAY, check, table
 from audi.transformed.catalog_files import FILE
 from audi.transformed.inventory_years import DATED_ID
 

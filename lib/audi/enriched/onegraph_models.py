@@ -3,11 +3,11 @@ from datetime import date
 from pyspark.sql import DataFrame, Window
 from pyspark.sql import functions as F
 
-from audi.columns import Field
-from audi.frames import first_rows, with_is_current
-from audi.identity import IDENTITY, LINE
-from audi.settings import Settings
-from audi.table import DAY, check, table
+from audi.config.settings import Settings
+from audi.domain.identity import IDENTITY, LINE
+from audi.domain.rows import first_rows, with_is_current
+from audi.tables.columns import Field
+from audi.tables.declaration import DAY, check, table
 from audi.transformed.inventory_years import DATED_ID
 
 

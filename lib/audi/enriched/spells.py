@@ -15,13 +15,13 @@ from datetime import date
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
-from audi.along import Along, bucketed
-from audi.codes import FACTORY
-from audi.columns import Field
-from audi.frames import stacked
-from audi.settings import Settings
-from audi.sightings import RANKING, STATED, kept_sightings, order_key, sighting_order, stated_fields
-from audi.table import DAY, table
+from audi.config.settings import Settings
+from audi.domain.rows import stacked
+from audi.domain.sightings import RANKING, STATED, kept_sightings, order_key, sighting_order, stated_fields
+from audi.domain.statuses import FACTORY
+from audi.engine.windows import Along, bucketed
+from audi.tables.columns import Field
+from audi.tables.declaration import DAY, table
 
 
 def _unsettled(as_of: date) -> str:

@@ -5,12 +5,12 @@ from datetime import date
 from pyspark.sql import DataFrame, Window
 from pyspark.sql import functions as F
 
-from audi.along import Along, bucketed, with_highest_before
-from audi.codes import DEALER_STOCK, progress
-from audi.columns import Field
+from audi.config.settings import Settings
+from audi.domain.statuses import DEALER_STOCK, progress
+from audi.engine.windows import Along, bucketed, with_highest_before
 from audi.enriched.spells import revised
-from audi.settings import Settings
-from audi.table import DAY, table
+from audi.tables.columns import Field
+from audi.tables.declaration import DAY, table
 
 
 @table(

@@ -5,14 +5,15 @@ from datetime import date
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
-from audi.along import Along, bucketed
-from audi.codes import DEALER_STOCK, SEPARATOR
-from audi.columns import Field
+from audi.domain.identity import token, with_trim
+from audi.domain.rows import SEPARATOR
+from audi.domain.sightings import STATED, sighting_order
+from audi.domain.statuses import DEALER_STOCK
+from audi.engine.windows import Along, bucketed
 from audi.enriched.spells import revised
-from audi.identity import token, with_trim
 from audi.ops.looks import with_missed_date
-from audi.sightings import STATED, sighting_order
-from audi.table import table
+from audi.tables.columns import Field
+from audi.tables.declaration import table
 
 ORDER = ["order_number", "order_start_date"]
 INPUTS = ["enriched.spells", "ops.looks", "consolidated.models"]

@@ -1,10 +1,10 @@
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
-from audi.columns import Field
-from audi.identity import hashed_id
-from audi.market.vehicles import delisted_date
-from audi.table import table
+from audi.domain.identity import hashed_id
+from audi.domain.vehicles import delisted_date
+from audi.tables.columns import Field
+from audi.tables.declaration import table
 
 
 @table(

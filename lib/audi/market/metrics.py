@@ -5,13 +5,13 @@ from datetime import date, timedelta
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
-from audi.codes import DEALER_STOCK, FACTORY
-from audi.columns import Field
-from audi.frames import days_since
-from audi.market.vehicles import delisted_date, is_active, is_on_lot, on_lot_since
+from audi.config.settings import Settings
+from audi.domain.rows import days_since
+from audi.domain.statuses import DEALER_STOCK, FACTORY
+from audi.domain.vehicles import delisted_date, is_active, is_on_lot, on_lot_since
 from audi.ops.looks import dealer_or_none
-from audi.settings import Settings
-from audi.table import DAY, table
+from audi.tables.columns import Field
+from audi.tables.declaration import DAY, table
 
 SALES_DAYS = 45
 AGED_DAYS = 45

@@ -5,14 +5,14 @@ from datetime import date
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
-from audi.along import Along, bucketed, with_highest_before
-from audi.columns import MONEY, Field
-from audi.consolidated.priority import first_stated
+from audi.config.settings import Settings
+from audi.domain.priority import first_stated
+from audi.domain.sightings import SOURCES, sighting_order
+from audi.domain.vehicles import vehicle_key
+from audi.engine.windows import Along, bucketed, with_highest_before
 from audi.enriched.spells import touched_keys
-from audi.market.vehicles import vehicle_key
-from audi.settings import Settings
-from audi.sightings import SOURCES, sighting_order
-from audi.table import table
+from audi.tables.columns import MONEY, Field
+from audi.tables.declaration import table
 
 TRACKED = {"status": "status_code", "dealer": "dealer_id", "price": "advertised_price"}
 

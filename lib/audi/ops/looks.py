@@ -3,10 +3,10 @@
 from pyspark.sql import Column, DataFrame, Window
 from pyspark.sql import functions as F
 
-from audi.columns import Field
-from audi.frames import first_rows
-from audi.settings import Settings
-from audi.table import DAY, check, table
+from audi.config.settings import Settings
+from audi.domain.rows import first_rows
+from audi.tables.columns import Field
+from audi.tables.declaration import DAY, check, table
 
 LOOKED, SWEPT = "looked", "empty in a complete sweep"
 TRUNCATED, INCOMPLETE, NO_FILE = "truncated", "incomplete search", "no file of its own"

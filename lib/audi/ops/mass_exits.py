@@ -3,12 +3,12 @@
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
-from audi.columns import Field
-from audi.frames import stacked
-from audi.identity import LINE
-from audi.settings import Settings
-from audi.sightings import SOURCES
-from audi.table import DAY, table
+from audi.config.settings import Settings
+from audi.domain.identity import LINE
+from audi.domain.rows import stacked
+from audi.domain.sightings import SOURCES
+from audi.tables.columns import Field
+from audi.tables.declaration import DAY, table
 
 # The most that really sells between two looks, as a share of what was listed.
 BASE_PERCENT, PERCENT_PER_DAY = 22, 3

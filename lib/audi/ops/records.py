@@ -5,11 +5,11 @@ from datetime import date
 from pyspark.sql import DataFrame, Window
 from pyspark.sql import functions as F
 
-from audi.columns import PROVENANCE, Field
-from audi.feeds import FEED_NAMES
-from audi.frames import days_since, stacked
-from audi.settings import Settings
-from audi.table import DAY, check, table
+from audi.config.feeds import FEED_NAMES
+from audi.config.settings import Settings
+from audi.domain.rows import days_since, stacked
+from audi.tables.columns import PROVENANCE, Field
+from audi.tables.declaration import DAY, check, table
 
 # The table that holds each feed's records, in the order of FEED_NAMES.
 RECORDS = [

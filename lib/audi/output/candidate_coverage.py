@@ -3,11 +3,11 @@ from collections.abc import Sequence
 from pyspark.sql import DataFrame, Window
 from pyspark.sql import functions as F
 
-from audi.columns import Field
-from audi.identity import hashed_id
+from audi.domain.identity import hashed_id
 from audi.output.cohorts import Plan
 from audi.synthetic.authoring import RuleFile
-from audi.table import check, table
+from audi.tables.columns import Field
+from audi.tables.declaration import check, table
 
 WHOLE_MODEL = ""  # in place of a feature id, so that one pass counts a model's candidates and its features'
 

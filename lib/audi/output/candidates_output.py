@@ -1,9 +1,9 @@
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
-from audi.columns import Field
-from audi.settings import Settings
-from audi.table import table
+from audi.config.settings import Settings
+from audi.tables.columns import Field
+from audi.tables.declaration import table
 
 CANDIDATE_COLUMNS: list[str | Field] = [
     Field("inventory_id", "string", "The id of the vehicle; if synthetic, a hash of its dealer, model and codes."),

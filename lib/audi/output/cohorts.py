@@ -12,9 +12,8 @@ from pyspark.sql import Column, DataFrame, SparkSession
 from pyspark.sql import functions as F
 from pyspark.sql.types import StructType
 
-from audi.arrow_types import arrow_schema, struct_type
-from audi.frames import frame, records
-from audi.identity import base_model_id
+from audi.domain.identity import base_model_id
+from audi.engine.arrow import arrow_schema, frame, records, struct_type
 from audi.synthetic.authoring import MODEL_COLUMNS, RuleFile
 from audi.synthetic.generation import Cohort, Feature, Offer
 from audi.synthetic.pricing import PriceList, Repricing
@@ -53,7 +52,7 @@ class Plan:
         offers = defaultdict(list)
         for row in feature_rows:
             offers[row["model_id"]].append(Feature(*(row[name] for name in _FEATURE)))
-        cohorts = {m: Cohort(m, target.recipe, Offer(offers[m])) for m, target in targets.items() if m in offers}
+        cohorts = {m: Cohort(m, target.rules, Offer(offers[m])) for m, target in targets.items() if m in offers}
         repricings = _repricings([targets[m] for m in cohorts], rows, feature_rows)
         return cls({row["model_id"]: row for row in rows}, resolutions, targets, cohorts, repricings)
 

@@ -8,10 +8,10 @@ from typing import Any
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
-from audi.frames import records
+from audi.config.settings import Settings
+from audi.engine.arrow import records
 from audi.output.cohorts import Plan
 from audi.output.synthetic_candidates import generate
-from audi.settings import Settings
 from audi.synthetic.authoring import Rule
 from audi.synthetic.generation import Cohort, Trace
 from audi.synthetic.resolution import Resolution, model_label

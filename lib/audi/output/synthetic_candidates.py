@@ -5,14 +5,14 @@ from typing import Any
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
-from audi.identity import hashed_id
+from audi.config.settings import Settings
+from audi.domain.identity import hashed_id
 from audi.output.candidates_output import CANDIDATE_COLUMNS, msrp_bucket, real_candidates
 from audi.output.cohorts import Plan
-from audi.settings import Settings
 from audi.synthetic.authoring import RuleFile
 from audi.synthetic.generation import Cohort
 from audi.synthetic.pricing import Repricing
-from audi.table import table
+from audi.tables.declaration import table
 
 _EXPANDED = "signature string, feature_ids array<string>, price_changes array<decimal(17,2)>"
 

@@ -1,1 +1,1 @@
-"""Runs the declared tables in order, and records what it did."""
+"""Plans and runs the declared tables. It knows none of them by name."""

@@ -6,25 +6,27 @@ from dataclasses import replace
 from datetime import date
 from pathlib import Path
 
-from audi.days import past_day
-from audi.delta import Lake
+from audi.config.days import past_day
+from audi.config.feeds import FEED_NAMES
+from audi.config.settings import Settings
+from audi.engine.parallel import Progress
 from audi.errors import AudiError, nearest
-from audi.feeds import FEED_NAMES
-from audi.landing import landed_days, stem
-from audi.ops.ledger import RUNS, Ledger
-from audi.ops.loads import Load
-from audi.pipeline import withdrawing
-from audi.pipeline.building import Builder, Progress
-from audi.pipeline.comparing import Choice
-from audi.pipeline.intake import Request
-from audi.pipeline.migrations import migrate
-from audi.pipeline.notices import refusals
+from audi.lake.delta import Lake
+from audi.lake.ledger import RUNS, Ledger
+from audi.lake.loads import Load
+from audi.lake.migrations import migrate
+from audi.lake.recipe import Recipe, command_line, places_of
+from audi.landing.file_names import stem
+from audi.landing.listing import landed_days
+from audi.loading import withdrawing
+from audi.loading.comparing import Choice
+from audi.loading.intake import LoadRequest
+from audi.loading.notices import refusals
+from audi.loading.withdrawing import Part
+from audi.pipeline.building import Builder
 from audi.pipeline.opening import open_run
-from audi.pipeline.recipe import Recipe, command_line, places_of
 from audi.pipeline.running import execute
-from audi.pipeline.summary import Report
-from audi.pipeline.withdrawing import Part
-from audi.settings import Settings
+from audi.pipeline.summary import RunReport
 
 
 def withdraw(
@@ -37,7 +39,7 @@ def withdraw(
     undo: bool = False,
     accept_row_loss: bool = False,
     progress: Progress = lambda name, seconds: None,
-) -> Report:
+) -> RunReport:
     """Take a feed's day, or a part of it, out of every table but raw. `undo` puts it back."""
     with _amending(lake, settings, feed, day) as (ledger, recipe, load):
         before = list(load.withdrawals)
@@ -49,7 +51,7 @@ def withdraw(
         if not ledger.held:
             raise AudiError(f"{lake.place}: {load} is all that this lake holds")
         command = command_line(settings, "withdraw", *load.key, *part.flags, *["--undo"] * undo)
-        current, _ = open_run(ledger, recipe, command, Request())
+        current, _ = open_run(ledger, recipe, command, LoadRequest())
         report = execute(Builder(ledger, current, recipe, accept_row_loss=accept_row_loss, progress=progress))
         return replace(report, amendment=said)
 
@@ -63,10 +65,10 @@ def accept(
     *,
     accept_row_loss: bool = False,
     progress: Progress = lambda name, seconds: None,
-) -> Report:
+) -> RunReport:
     """Believe a day that was set aside. With a `choice`, take in the landed files that a run would not."""
     with _amending(lake, settings, feed, day) as (ledger, recipe, load):
-        request, flags = Request(), []
+        request, flags = LoadRequest(), []
         if choice:
             landing = settings.landing or next((Path(refusal.landing) for refusal in load.refusals), None)
             if landing is None:
@@ -100,10 +102,10 @@ def _amending(lake: Lake, settings: Settings, feed: str, day: date | str) -> Ite
         yield ledger, recipe, ledger.loads[feed, day]
 
 
-def _request(landing: Path, load: Load, choice: Choice) -> Request:
+def _request(landing: Path, load: Load, choice: Choice) -> LoadRequest:
     landed = [files for files in landed_days(landing) if files.key == load.key]
     if not landed:
         raise AudiError(f"{landing}: holds no file of {load}")
     if choice.file_name and stem(choice.file_name) not in map(stem, names := landed[0].files):
         raise AudiError(f"{landed[0].folder} has no file {choice.file_name}; {nearest(choice.file_name, names)}")
-    return Request(landed, doubted={load.key}, choice=choice)
+    return LoadRequest(landed, doubted={load.key}, choice=choice)

@@ -9,25 +9,25 @@ from typing import Any
 
 from pyspark.sql import DataFrame
 
-from audi import registry
-from audi.delta import FORMAT_VERSION, Lake, on_days
-from audi.feeds import FEED_NAMES, INVENTORY_FEEDS
-from audi.frames import frame
-from audi.landing import LandedDay
-from audi.ops.ledger import Ledger, Run
-from audi.ops.loads import Load
-from audi.pipeline import checking, planning, screening, withdrawing
+from audi.config.feeds import FEED_NAMES, INVENTORY_FEEDS
+from audi.engine.arrow import frame
+from audi.engine.parallel import Progress, in_parallel
+from audi.lake.delta import FORMAT_VERSION, Lake, on_days
+from audi.lake.ledger import Ledger, Run
+from audi.lake.loads import Load, batches
+from audi.lake.recipe import Recipe
+from audi.lake.results import Result
+from audi.landing.listing import LandedDay
+from audi.loading import screening, withdrawing
+from audi.loading.intake import Intake, take_in
+from audi.loading.surveying import records_table
+from audi.pipeline import checking, planning
 from audi.pipeline.guarding import passes, write_guarded
-from audi.pipeline.intake import Intake, take_in
-from audi.pipeline.parallel import in_parallel
-from audi.pipeline.recipe import Recipe
-from audi.pipeline.revisions import reached_by_rules
-from audi.pipeline.surveying import records_table
-from audi.table import JOBS, Table
+from audi.tables import registry
+from audi.tables.declaration import JOBS, Table
+from audi.tables.hashes import reached_by_rules
 
 SCREEN = "screen"
-
-Progress = Callable[[str, float], None]  # the name of what was just done, and the seconds it took
 
 
 @dataclass
@@ -39,7 +39,7 @@ class Builder:
     intakes: Sequence[Intake] = ()
     accept_row_loss: bool = False
     progress: Progress = lambda name, seconds: None
-    results: list[checking.Result] = field(default_factory=list)
+    results: list[Result] = field(default_factory=list)
     seconds: dict[str, float] = field(default_factory=dict)
     _written: set[str] = field(default_factory=set)  # under this very lock, so their newest version is this run's
 
@@ -166,7 +166,7 @@ class Builder:
         return {"earlier": self.lake.read(table, base.versions[table.name]), "since": base.as_of}
 
     def _replace_days(self, table: Table, loads: list[Load]) -> None:
-        for days in planning.batches(loads, self.recipe.settings.batch_megabytes):
+        for days in batches(loads, self.recipe.settings.batch_megabytes):
             self.lake.replace(table, table(*self._inputs_on(table, days), **self._context), on_days(days))
 
     def _carry(self, table: Table) -> None:
@@ -177,7 +177,7 @@ class Builder:
         base = planning.base_run(self.ledger, table.name, registry.feeds_of(table))
         through, version = (base.as_of, base.versions[table.name]) if base else (None, None)
         later = [load for load in _of(table, self.ledger.in_use) if load.snapshot_date > (through or date.min)]
-        for days in planning.batches(later, self.recipe.settings.batch_megabytes) or [[]]:
+        for days in batches(later, self.recipe.settings.batch_megabytes) or [[]]:
             where = table.unsettled(through) if through else None
             earlier = self.lake.read(table, version).where(where) if where else None
             self.lake.replace(table, table(*self._inputs_on(table, days), **self._context, earlier=earlier), where)

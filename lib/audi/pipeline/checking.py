@@ -1,48 +1,16 @@
-"""Runs the advisory checks, and records the result of every check."""
+"""Runs the advisory checks."""
 
 from collections.abc import Callable
-from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
-from audi.columns import Field
-from audi.delta import Lake
 from audi.errors import AudiError
-from audi.frames import frame, records
-from audi.table import Check, log_table
+from audi.lake.results import SAMPLES, Result
+from audi.tables.declaration import Check
 
-SAMPLES = 5
 ERROR_LENGTH = 1000
-
-RESULTS = log_table(
-    "ops.check_results",
-    "One row per run and check, passes included.",
-    [
-        "run_id",
-        Field("check_name", "string", "The name of the check."),
-        Field("table_name", "string", "The table that it guards, or the first that it reads."),
-        Field("is_blocking", "boolean", "Whether a failure stops the table from changing."),
-        Field("offending_rows", "bigint", "The number of rows at fault; 0 is a pass. Null if the check itself failed."),
-        Field("samples", "array<string>", f"Up to {SAMPLES} of them, as JSON."),
-        Field("error", "string", "Why an advisory check could not be computed."),
-    ],
-)
-
-
-@dataclass(frozen=True)
-class Result:
-    check_name: str
-    table_name: str
-    is_blocking: bool
-    offending_rows: int | None = 0
-    samples: list[str] = field(default_factory=list)
-    error: str | None = None
-
-    @property
-    def has_failed(self) -> bool:
-        return self.offending_rows != 0
 
 
 class BlockedError(AudiError):
@@ -57,20 +25,6 @@ def advise(check: Check, read: Callable[[str], DataFrame], context: dict[str, An
     except Exception as error:  # advice that cannot be had is no reason to hold back the tables
         cause = str(error).strip().partition("\n")[0][:ERROR_LENGTH]
         return Result(check.name, check.inputs[0], False, None, error=f"{type(error).__name__}: {cause}")
-
-
-def save_results(lake: Lake, run_id: int, results: list[Result]) -> None:
-    """A job that is tried again replaces its own results, and keeps those of the run's other jobs."""
-    if results:
-        lake.ensure(RESULTS)
-        rows = frame(lake.spark, RESULTS.ddl, [{"run_id": run_id, **asdict(result)} for result in results])
-        names = ", ".join(f"'{result.check_name} {result.table_name}'" for result in results)
-        lake.replace(RESULTS, rows, f"run_id = {run_id} AND concat(check_name, ' ', table_name) IN ({names})")
-
-
-def results_of(lake: Lake, run_id: int) -> list[Result]:
-    rows = records(lake.read(RESULTS).where(F.col("run_id") == run_id).drop("run_id")) if lake.exists(RESULTS) else []
-    return sorted((Result(**row) for row in rows), key=lambda result: (result.check_name, result.table_name))
 
 
 def tally(offenders: DataFrame) -> tuple[int, list[str]]:

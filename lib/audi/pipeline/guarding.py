@@ -6,13 +6,14 @@ from operator import or_
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
-from audi.along import Along, bucketed
-from audi.codes import SEPARATOR
-from audi.delta import Lake
-from audi.ops.ledger import Run
-from audi.pipeline.checking import BlockedError, Result, tally
-from audi.settings import Settings
-from audi.table import Table
+from audi.config.settings import Settings
+from audi.domain.rows import SEPARATOR
+from audi.engine.windows import Along, bucketed
+from audi.lake.delta import Lake
+from audi.lake.ledger import Run
+from audi.lake.results import Result
+from audi.pipeline.checking import BlockedError, tally
+from audi.tables.declaration import Table
 
 MIN_ROWS_LOST = 10  # a table this small halves for ordinary reasons
 BAD_KEY = "a null or repeated key"
@@ -26,7 +27,7 @@ def write_guarded(lake: Lake, table: Table, rows: DataFrame, before: Run | None,
             lake.replace(table, guarded)
             return lake.read(table).count()
         is_merged = table.upkeep == "merged"
-        guarded = guarded if is_merged else lake.computed_once(guarded)  # a merge sees to that itself
+        guarded = guarded if is_merged else lake.engine.computed_once(guarded)  # a merge sees to that itself
         count = guarded.count()
     except Exception as error:
         if BAD_KEY in str(error):

@@ -7,19 +7,21 @@ from pathlib import Path
 
 from pyspark.sql import functions as F
 
-from audi import registry
-from audi.delta import FORMAT_VERSION
+from audi.config.feeds import INVENTORY_FEEDS
+from audi.config.settings import Settings
+from audi.engine.arrow import records
 from audi.errors import AudiError
-from audi.feeds import INVENTORY_FEEDS
-from audi.frames import records
-from audi.landing import LARGE_FILE, LandedDay, landed_days
-from audi.ops.ledger import Ledger, Run
+from audi.lake.delta import FORMAT_VERSION
+from audi.lake.ledger import Ledger, Run
+from audi.lake.recipe import Recipe, command_line
+from audi.landing.listing import LandedDay, landed_days
+from audi.landing.reading import LARGE_FILE
+from audi.loading.intake import Intake, LoadRequest, plan_intake
 from audi.ops.records import quarantine
-from audi.pipeline.intake import Intake, Request, plan_intake
-from audi.pipeline.recipe import Recipe, command_line
-from audi.pipeline.revisions import outdated_tables, table_hashes
-from audi.settings import Settings
-from audi.table import DAY, JOBS
+from audi.pipeline.planning import outdated_tables
+from audi.tables import registry
+from audi.tables.declaration import DAY, JOBS
+from audi.tables.hashes import table_hashes
 
 log = logging.getLogger(__name__)
 
@@ -41,13 +43,13 @@ def find_landed(settings: Settings, last: date, *, is_new_lake: bool) -> list[La
 
 def request_for(
     ledger: Ledger, recipe: Recipe, landed: Sequence[LandedDay] | None, first: date | None, last: date
-) -> Request:
+) -> LoadRequest:
     """What `audi run` looks at. With no landing folder, a lake must have work of its own."""
     if landed is None:
         if not _has_own_work(ledger, recipe):
             landed_days(_landing(recipe.settings))  # it says what is wrong with the folder
         log.warning("there is no landing folder; only what the lake holds is used")
-        return Request()
+        return LoadRequest()
     present = {files.key for files in landed}
     refused = [load for load in ledger.loads.values() if load.refusals]
     for load in refused:
@@ -57,10 +59,10 @@ def request_for(
     if refused and ledger.runs[-1].settings_hash != recipe.settings_record()["settings_hash"]:
         doubted |= {load.key for load in refused}  # a corrected field path can find the records that seemed lost
     looked_at = [files for files in landed if files.day <= last or files.key in doubted]
-    return Request(looked_at, {files.key for files in looked_at if first and first <= files.day <= last}, doubted)
+    return LoadRequest(looked_at, {files.key for files in looked_at if first and first <= files.day <= last}, doubted)
 
 
-def open_run(ledger: Ledger, recipe: Recipe, command: str, request: Request) -> tuple[Run, list[Intake]]:
+def open_run(ledger: Ledger, recipe: Recipe, command: str, request: LoadRequest) -> tuple[Run, list[Intake]]:
     """Enter a new run and its loads in the ledger, before any table changes. Gives the run, and what it takes in."""
     published = ledger.last_publish
     intakes = plan_intake(ledger, request, recipe.settings, ledger.next_run_id)
@@ -102,7 +104,7 @@ def continue_run(ledger: Ledger, recipe: Recipe, job: str) -> Run:
         raise AudiError(f"the tables were revised since run {current.run_id} began; {restart}")
     if current.is_finished:
         command = command_line(recipe.settings, "run", "--job", job, *recipe.flags(current))
-        current, _ = open_run(ledger, recipe, command, Request())
+        current, _ = open_run(ledger, recipe, command, LoadRequest())
     elif missing := [earlier for earlier in earlier_jobs if earlier not in current.done_jobs]:
         raise AudiError(f"run {current.run_id} has not done the {missing[0]} job, which comes before {job}")
     current.outcome, current.done_jobs = "running", earlier_jobs

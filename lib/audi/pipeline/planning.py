@@ -1,28 +1,10 @@
 """How many days a run takes at once, and which earlier run it can build on. No Spark here."""
 
-from collections import Counter
-from collections.abc import Collection, Iterable, Mapping
-from datetime import UTC, date, datetime, timedelta
+from collections.abc import Collection, Mapping
+from datetime import UTC, datetime, timedelta
 
-from audi.delta import AUDIT_DAYS, QUIET_DAYS
-from audi.ops.ledger import Ledger, Run
-from audi.ops.loads import Load
-
-
-def batches(loads: Iterable[Load], megabytes: int) -> list[list[date]]:
-    """The days of some loads in order, as many at a time as fit the size. Only a large backfill has several."""
-    sizes: Counter[date] = Counter()
-    for load in loads:
-        sizes[load.snapshot_date] += load.text_bytes
-    groups: list[list[date]] = []
-    room = 0
-    for day in sorted(sizes):
-        if not groups or sizes[day] > room:
-            groups.append([])
-            room = megabytes << 20
-        groups[-1].append(day)
-        room -= sizes[day]
-    return groups
+from audi.lake.delta import AUDIT_DAYS, QUIET_DAYS
+from audi.lake.ledger import Ledger, Run
 
 
 def base_run(ledger: Ledger, table_name: str, feeds: Collection[str]) -> Run | None:
@@ -46,3 +28,12 @@ def quiet_tables(ledger: Ledger, versions: Mapping[str, int]) -> list[str]:
     long_ago = datetime.now(UTC) - timedelta(days=QUIET_DAYS)
     then = next((run.versions for run in reversed(ledger.publishes) if run.started_at < long_ago), {})
     return [name for name, version in versions.items() if then.get(name) == version]
+
+
+def outdated_tables(ledger: Ledger, hashes: Mapping[str, str]) -> set[str]:
+    """Those that were published under another hash, and those that a run since then may have left half rebuilt."""
+    published = ledger.last_publish
+    recorded = published.table_hashes if published else {}
+    since = [run for run in ledger.runs if published is None or run.run_id > published.run_id]
+    begun = {name for run in since for name in run.rebuilt_tables}
+    return {name for name in hashes if recorded.get(name) != hashes[name] or name in begun}

@@ -5,24 +5,26 @@ from contextlib import suppress
 from dataclasses import replace
 from datetime import UTC, date, datetime
 
-from audi import registry
-from audi.days import past_day, today
-from audi.delta import Lake
+from audi.config.days import past_day, today
+from audi.config.settings import Settings
+from audi.engine.parallel import Progress
 from audi.errors import AudiError
-from audi.ops.ledger import RUNS, Ledger
-from audi.ops.loads import day_changes
+from audi.lake.delta import Lake
+from audi.lake.ledger import RUNS, Ledger
+from audi.lake.loads import day_changes
+from audi.lake.migrations import migrate
+from audi.lake.recipe import Recipe, command_line
+from audi.lake.results import save_results
+from audi.loading.notices import future_days
+from audi.loading.preflight import try_rules
 from audi.pipeline import checking
-from audi.pipeline.building import Builder, Progress
-from audi.pipeline.migrations import migrate
-from audi.pipeline.notices import future_days
+from audi.pipeline.building import Builder
 from audi.pipeline.opening import continue_run, find_landed, open_run, request_for
-from audi.pipeline.preflight import try_rules
-from audi.pipeline.recipe import Recipe, command_line
-from audi.pipeline.revisions import reached_by_rules
-from audi.pipeline.summary import Report, summarize
-from audi.settings import Settings
+from audi.pipeline.summary import RunReport, summarize
 from audi.synthetic.authoring import read_rules
-from audi.table import JOBS
+from audi.tables import registry
+from audi.tables.declaration import JOBS
+from audi.tables.hashes import reached_by_rules
 
 
 def run(
@@ -36,7 +38,7 @@ def run(
     default_settings: bool = False,
     accept_row_loss: bool = False,
     progress: Progress = lambda name, seconds: None,
-) -> Report:
+) -> RunReport:
     """Load what is new or changed up to `last`, reload from `first` on, and publish. `jobs` does only a part."""
     first, last = past_day(first) if first else None, past_day(last) if last else today()
     if first and first > last:
@@ -73,7 +75,7 @@ def run(
     )
 
 
-def execute(builder: Builder, jobs: Sequence[str] = JOBS) -> Report:
+def execute(builder: Builder, jobs: Sequence[str] = JOBS) -> RunReport:
     """Do some jobs of an open run. The last one publishes."""
     ledger, current, previous = builder.ledger, builder.run, builder.ledger.last_publish
     for job in jobs:
@@ -86,7 +88,7 @@ def execute(builder: Builder, jobs: Sequence[str] = JOBS) -> Report:
             _record_failure(builder, job, error)
             raise
         current.done_jobs.append(job)
-    checking.save_results(ledger.lake, current.run_id, builder.results)
+    save_results(ledger.lake, current.run_id, builder.results)
     if JOBS[-1] in jobs:
         if current.due_jobs:
             known, tables = builder.versions, registry.tables().items()
@@ -115,4 +117,4 @@ def _record_failure(builder: Builder, job: str, error: Exception) -> None:
     blocked = [error.result] if isinstance(error, checking.BlockedError) else []
     with suppress(Exception):  # if the engine itself is gone, its error is the one to show
         builder.ledger.save_runs()
-        checking.save_results(builder.lake, current.run_id, builder.results + blocked)
+        save_results(builder.lake, current.run_id, builder.results + blocked)

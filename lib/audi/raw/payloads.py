@@ -6,11 +6,12 @@ from functools import partial
 
 from pyspark.sql import DataFrame, SparkSession
 
-from audi.columns import Field
-from audi.frames import frame
-from audi.landing import LandedDay, read_files
-from audi.settings import Settings
-from audi.table import DAY, Table, table
+from audi.config.settings import Settings
+from audi.engine.arrow import frame
+from audi.landing.listing import LandedDay
+from audi.landing.reading import read_files
+from audi.tables.columns import Field
+from audi.tables.declaration import DAY, Table, table
 
 COLUMNS: list[str | Field] = [
     "snapshot_date file_name line_number",

@@ -8,14 +8,15 @@ from operator import itemgetter
 
 from pyspark.sql import functions as F
 
-from audi import registry
-from audi.audit.publish import Publish
-from audi.feeds import FEED_NAMES
-from audi.frames import days_since, records
-from audi.pipeline.checking import results_of
+from audi.config.feeds import FEED_NAMES
+from audi.domain.rows import days_since
+from audi.domain.sightings import SOURCES
+from audi.engine.arrow import records
+from audi.lake.publish import Publish
+from audi.lake.results import results_of
 from audi.report.names import Names, Row
-from audi.sightings import SOURCES
-from audi.table import DAY
+from audi.tables import registry
+from audi.tables.declaration import DAY
 
 MAP_DAYS = 90
 REQUIREMENTS = {

@@ -6,11 +6,12 @@ from datetime import timedelta
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
-from audi.audit.publish import Publish
-from audi.codes import DEALER_STOCK, FACTORY
-from audi.frames import days_since, frame, records
+from audi.domain.rows import days_since
+from audi.domain.statuses import DEALER_STOCK, FACTORY
+from audi.domain.vehicles import is_active, is_on_lot, on_lot_since
+from audi.engine.arrow import frame, records
+from audi.lake.publish import Publish
 from audi.market.metrics import metrics, sales_window
-from audi.market.vehicles import is_active, is_on_lot, on_lot_since
 from audi.report.names import Names, Row
 
 STAGES = {

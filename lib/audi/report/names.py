@@ -4,8 +4,8 @@ import re
 from dataclasses import dataclass
 from typing import Any, Self
 
-from audi.audit.publish import Publish
-from audi.frames import records
+from audi.engine.arrow import records
+from audi.lake.publish import Publish
 
 Row = dict[str, Any]
 NO_MODEL, NO_DEALER = "Model not stated", "Dealer not stated"

@@ -5,15 +5,15 @@ from concurrent.futures import ThreadPoolExecutor
 from datetime import date
 from pathlib import Path
 from typing import Any
-from uuid import uuid4
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from audi.audit.publish import Publish
-from audi.delta import Lake
+from audi.engine.parallel import THREADS
 from audi.errors import AudiError
+from audi.lake.delta import Lake
+from audi.lake.publish import Publish
+from audi.landing.atomic import drafting
 from audi.market.metrics import AGED_DAYS, SALES_DAYS, sales_window
-from audi.pipeline.parallel import THREADS
 from audi.report import charts, health, market
 from audi.report.names import Names
 
@@ -42,7 +42,6 @@ def write_report(
 ) -> Publish:
     """Report on the latest publish, or on that of a run or a day. `note` is shown under the title."""
     out = out.expanduser()
-    partial = out.parent / f".{uuid4().hex}.partial"
     try:
         _check_target(out)
     except OSError as error:
@@ -51,11 +50,8 @@ def write_report(
     page = render(publish, note)
     try:
         out.parent.mkdir(parents=True, exist_ok=True)
-        try:
-            partial.write_text(page, encoding="utf-8")
-            partial.replace(out)
-        finally:
-            partial.unlink(missing_ok=True)
+        with drafting(out) as draft:
+            draft.write_text(page, encoding="utf-8")
     except OSError as error:
         raise AudiError(f"{out}: cannot be written: {error.strerror}") from None
     return publish

@@ -9,8 +9,8 @@ from audi.errors import AudiError, nearest
 from audi.simulator import portal
 from audi.simulator.catalog import Catalog
 from audi.simulator.dealers import Dealer, directory, invent_dealers
+from audi.simulator.feed_files import write_days
 from audi.simulator.gaps import Gaps
-from audi.simulator.landing import write_days
 from audi.simulator.lineup import line_up
 from audi.simulator.scenario import ALL_TROUBLES, Scenario, Trouble
 from audi.simulator.stock import Stock, StockSearch

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from audi.sources.report import FeedReport, Report
 
 if TYPE_CHECKING:
-    from audi.settings import Settings
+    from audi.config.settings import Settings
 
 __all__ = ["FeedReport", "Report", "fetch"]
 

@@ -15,15 +15,15 @@ from google.cloud import bigquery
 from google.cloud.bigquery.retry import DEFAULT_JOB_RETRY
 from google.oauth2.service_account import Credentials
 
+from audi.config.services import Sources
+from audi.config.settings import Settings
 from audi.errors import AudiError
-from audi.landing import LARGE_FILE
-from audi.settings import Settings
+from audi.landing.reading import LARGE_FILE
+from audi.landing.writing import parsed
 from audi.sources.corrections import Rows, collection_at, collection_of, merge_rows
-from audi.sources.landing import parsed
 from audi.sources.portal import DEALER_TABLE_HINT, INVENTORY, PRODUCTS_TABLE, Snapshot, Spool, landed_row, table_name
 from audi.sources.report import Report
 from audi.sources.secrets import secret
-from audi.sources.settings import Sources
 from audi.sources.snapshot_files import SnapshotFiles
 
 PAGE_ROWS = 5000

@@ -12,10 +12,10 @@ from dataclasses import dataclass
 from datetime import datetime, time
 from typing import Any, NamedTuple
 
-from audi.decoding import values
+from audi.config.feeds import Feed
 from audi.errors import AudiError
-from audi.feeds import Feed
-from audi.sources import codes
+from audi.landing import values
+from audi.sources import answers
 from audi.sources.portal import moment_of
 
 
@@ -112,13 +112,13 @@ def _collection(row: Any, feed: Feed) -> datetime | None:
 def _subjects(row: Any, feed: Feed) -> Iterator[str]:
     if "order" in feed.fields:
         order = _decoded(feed.value(row, "document", "blob"))
-        if values.is_valid_vin(vin := codes.code(feed.value(order, "order", "vin"))):
+        if values.is_valid_vin(vin := answers.code(feed.value(order, "order", "vin"))):
             yield f"VIN {vin}"
-        if number := codes.code(feed.value(order, "order", "order_number")):
+        if number := answers.code(feed.value(order, "order", "order_number")):
             yield f"order {number}"
     else:
-        year = codes.integer(feed.value(row, "document", "sales_year"))
-        if year and (model_code := codes.code(feed.value(row, "document", "model_code"))):
+        year = answers.integer(feed.value(row, "document", "sales_year"))
+        if year and (model_code := answers.code(feed.value(row, "document", "model_code"))):
             yield f"product {year} {model_code}"
 
 

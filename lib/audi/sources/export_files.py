@@ -13,9 +13,9 @@ from typing import IO, Any
 import pyarrow
 from pyarrow import parquet
 
+from audi.config.feeds import Feed
 from audi.errors import AudiError
-from audi.feeds import Feed
-from audi.sources.landing import parsed
+from audi.landing.writing import parsed
 
 TITLE_LINES = 50  # how far down the header may be
 SPREADSHEET_CELL = 32_767  # the characters at which Excel cuts a cell

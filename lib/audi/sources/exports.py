@@ -8,10 +8,10 @@ from itertools import permutations
 from operator import or_
 from pathlib import Path
 
-from audi.days import past_day
+from audi.config.days import past_day
+from audi.config.feeds import Feed
+from audi.config.settings import Settings
 from audi.errors import AudiError
-from audi.feeds import Feed
-from audi.settings import Settings
 from audi.sources.corrections import Merge, Rows, merge_rows
 from audi.sources.export_files import read_export
 from audi.sources.export_names import ExportFile, find_files

@@ -2,10 +2,10 @@
 
 from datetime import date, timedelta
 
-from audi import days
+from audi.config import days
+from audi.config.settings import Settings
 from audi.errors import AudiError, nearest
-from audi.settings import Settings
-from audi.sources.landing import DayFolder
+from audi.landing.writing import DayFolder
 from audi.sources.live import LiveFeeds
 from audi.sources.portal import INVENTORY, PRODUCTS
 from audi.sources.report import Report

@@ -15,10 +15,10 @@ from requests.adapters import HTTPAdapter
 from urllib3.exceptions import InvalidHeader
 from urllib3.util import Retry
 
+from audi.config.feeds import Feed, lookup
+from audi.config.services import Sources
 from audi.errors import AudiError
-from audi.feeds import Feed, lookup
-from audi.sources.landing import parsed
-from audi.sources.settings import Sources
+from audi.landing.writing import parsed
 
 # After this many requests in a row have used up their tries unanswered, the service is taken to be down.
 OUTAGE_REQUESTS = 20

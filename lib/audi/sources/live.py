@@ -11,11 +11,11 @@ from typing import Any
 
 from msgspec.json import encode
 
+from audi.config.settings import Settings
 from audi.errors import AudiError
-from audi.settings import Settings
-from audi.sources.codes import code, dealer_id, integer
+from audi.landing.writing import DayFolder
+from audi.sources.answers import code, dealer_id, integer
 from audi.sources.graphql import Client
-from audi.sources.landing import DayFolder
 from audi.sources.report import Report
 from audi.sources.secrets import secret
 from audi.sources.stock_search import Search, search_stock

@@ -12,10 +12,10 @@ from typing import Any
 
 import msgspec
 
-from audi.decoding import values
+from audi.config.feeds import Feed
 from audi.errors import AudiError
-from audi.feeds import Feed
-from audi.sources.landing import parsed
+from audi.landing import values
+from audi.landing.writing import parsed
 
 INVENTORY, PRODUCTS = "accessaudi_inventory", "accessaudi_product_models"
 PRODUCTS_TABLE = "product_models"

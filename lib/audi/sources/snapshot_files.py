@@ -10,11 +10,11 @@ from functools import cached_property, reduce
 from operator import or_
 from pathlib import Path
 
+from audi.config.settings import Settings
 from audi.errors import AudiError
-from audi.landing import EMPTY_FILE, documents
-from audi.settings import Settings
+from audi.landing.reading import EMPTY_FILE, documents
+from audi.landing.writing import DayFolder, parsed, stem_of
 from audi.sources.corrections import Rows
-from audi.sources.landing import DayFolder, parsed, stem_of
 from audi.sources.portal import PRODUCTS_TABLE, Snapshot, landed_row, table_name
 from audi.sources.report import Report
 

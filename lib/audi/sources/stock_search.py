@@ -5,9 +5,9 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
+from audi.config.feeds import COMPLETE_PERCENT, Feed
 from audi.errors import AudiError
-from audi.feeds import COMPLETE_PERCENT, Feed
-from audi.sources.codes import code, dealer_id, integer
+from audi.sources.answers import code, dealer_id, integer
 
 MAX_CARS = 10_000  # far beyond any dealer; it ends a search whose total keeps running away
 

@@ -8,9 +8,9 @@ from typing import Annotated, Any, Self
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 from pydantic_core import ErrorDetails
 
+from audi.config.typed_yaml import Place, read_yaml_with_lines
 from audi.errors import AudiError, nearest
 from audi.synthetic.filters import checked_expression
-from audi.typed_yaml import Place, read_yaml_with_lines
 
 MODEL_COLUMNS = (
     "model_id",

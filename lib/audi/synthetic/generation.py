@@ -39,7 +39,7 @@ class Exclusion(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Recipe:
+class ModelRules:
     """All the rules that cover one model, in the order in which they apply."""
 
     cap: int
@@ -95,14 +95,14 @@ class Trace:
 @dataclass(frozen=True)
 class Cohort:
     model_id: str
-    recipe: Recipe
+    rules: ModelRules
     offer: Offer
 
     def expand(self, codes: Iterable[str], trace: Trace | None = None) -> dict[str, Codes]:
         """The candidates of one source, by signature: at most `cap`, those whose signatures hash lowest."""
-        prefix, cap = f"{self.model_id}|", self.recipe.cap
+        prefix, cap = f"{self.model_id}|", self.rules.cap
         ranked: dict[bytes, tuple[str, Codes]] = {}
-        for sets in _rewritten({self.renamed(codes, trace)}, self.recipe.steps, trace):
+        for sets in _rewritten({self.renamed(codes, trace)}, self.rules.steps, trace):
             for valid in self._valid(sets, trace):
                 signature = prefix + ",".join(sorted(valid))
                 ranked[sha256(signature.encode()).digest()] = signature, valid
@@ -113,19 +113,19 @@ class Cohort:
     def renamed(self, source: Iterable[str], trace: Trace | None = None) -> Codes:
         """A source's codes under this year's names."""
         codes = frozenset(source)
-        hits = [rename for rename in self.recipe.renames if rename.old in codes]
+        hits = [rename for rename in self.rules.renames if rename.old in codes]
         if trace:
             trace.rules.update(rename.rule for rename in hits if rename.old != rename.new)
         return codes - {rename.old for rename in hits} | {rename.new for rename in hits}
 
     def _valid(self, sets: set[Codes], trace: Trace | None) -> set[Codes]:
         allowed = offered = set(map(self.offer.surviving, sets))
-        for exclusion in self.recipe.exclusions:
+        for exclusion in self.rules.exclusions:
             allowed = exclusion.allowed(allowed)
         if trace:
             trace.retired.update(*(s - self.offer.surviving(s) for s in sets))
             dropped = offered - allowed
-            trace.rules.update(e.rule for e in self.recipe.exclusions if e.allowed(dropped) != dropped)
+            trace.rules.update(e.rule for e in self.rules.exclusions if e.allowed(dropped) != dropped)
             trace.excluded.update(map(hash, dropped))
             trace.allowed.update(map(hash, allowed))
         return allowed

@@ -7,7 +7,7 @@ from typing import Any
 from audi.errors import AudiError
 from audi.synthetic.authoring import INHERITED_COLUMN, Rule, RuleFile
 from audi.synthetic.filters import MATCH_SECONDS, is_found
-from audi.synthetic.generation import Exclusion, Recipe, Rename, Step
+from audi.synthetic.generation import Exclusion, ModelRules, Rename, Step
 
 Model = Mapping[str, Any]  # a row of consolidated.models
 
@@ -20,7 +20,7 @@ class Target:
     base_model_id: str
     model_year: int
     source_base_model_ids: list[str]  # its own and its predecessors', sorted
-    recipe: Recipe
+    rules: ModelRules
 
 
 @dataclass(frozen=True)
@@ -68,8 +68,8 @@ def _resolve(file: RuleFile, models: Sequence[Model]) -> Resolution:
         model = this_year[model_id]
         rules = {number: rule for number, rule in file.numbered_rules.items() if model_id in rule_models[number]}
         file.check_together(rules, model_label(model))
-        recipe = _recipe(rules, file.max_per_base)
-        targets[model_id] = Target(model_id, model["base_model_id"], file.target_year, sorted(bases), recipe)
+        own_rules = _model_rules(rules, file.max_per_base)
+        targets[model_id] = Target(model_id, model["base_model_id"], file.target_year, sorted(bases), own_rules)
     return Resolution(file, targets, rule_models, entry_models, orphans)
 
 
@@ -95,11 +95,11 @@ def _predecessors(file: RuleFile, model: Model, filters: Mapping[str, str], last
     }
 
 
-def _recipe(rules: Mapping[int, Rule], cap: int) -> Recipe:
+def _model_rules(rules: Mapping[int, Rule], cap: int) -> ModelRules:
     numbered = rules.items()
     swaps = [Step(n, frozenset(s.loses), frozenset(s.gains), s.optional) for n, rule in numbered for s in rule.swaps]
     adds = [Step(n, frozenset(), frozenset(a.codes), a.optional) for n, rule in numbered for a in rule.adds]
-    return Recipe(
+    return ModelRules(
         cap,
         renames=tuple(Rename(n, old, new) for n, rule in numbered for old, new in rule.renames.items()),
         steps=(*swaps, *adds),

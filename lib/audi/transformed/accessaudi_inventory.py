@@ -1,15 +1,15 @@
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
-from audi.codes import PORTAL_STATUSES
-from audi.columns import PROVENANCE, Field
-from audi.decoding import values
-from audi.decoding.documents import Records
-from audi.decoding.file_names import dealer_of_table
-from audi.decoding.nodes import Nodes, meanings
-from audi.settings import Settings
-from audi.sightings import RANKING, STATED, order_key, with_kept_sightings
-from audi.table import DAY, table
+from audi.config.settings import Settings
+from audi.domain.sightings import RANKING, STATED, order_key, with_kept_sightings
+from audi.domain.statuses import PORTAL_STATUSES
+from audi.landing import values
+from audi.landing.decoder import Records
+from audi.landing.file_names import dealer_of_table
+from audi.landing.nodes import Nodes, meanings
+from audi.tables.columns import PROVENANCE, Field
+from audi.tables.declaration import DAY, table
 from audi.transformed.decode import DAY_SECONDS, decode, fetched_at
 from audi.transformed.vehicle_fields import read_vehicle_fields
 

@@ -3,14 +3,14 @@
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
-from audi.columns import PROVENANCE
-from audi.decoding import values
-from audi.decoding.documents import Records
-from audi.decoding.nodes import Nodes
-from audi.frames import is_first
-from audi.identity import LINE, SPELLINGS, spells
-from audi.settings import Settings
-from audi.table import DAY, table
+from audi.config.settings import Settings
+from audi.domain.identity import LINE, SPELLINGS, has_token
+from audi.domain.rows import is_first
+from audi.landing import values
+from audi.landing.decoder import Records
+from audi.landing.nodes import Nodes
+from audi.tables.columns import PROVENANCE
+from audi.tables.declaration import DAY, table
 from audi.transformed.decode import decode, fetched_at
 
 INPUTS, SETTINGS = ["raw.accessaudi_product_models"], "feeds.accessaudi_product_models"
@@ -26,7 +26,7 @@ INPUTS, SETTINGS = ["raw.accessaudi_product_models"], "feeds.accessaudi_product_
 def accessaudi_models(raw: DataFrame, *, settings: Settings) -> DataFrame:
     """One row per portal product row. Of a line's rows on one day, the last collected is kept."""
     codes = F.transform("options", lambda option: option["pr3_id"])
-    offered = [F.when(spells(codes, token), token) for token in sorted(SPELLINGS)]
+    offered = [F.when(has_token(codes, token), token) for token in sorted(SPELLINGS)]
     return _products(raw, settings).withColumn("offered_trim_codes", F.array_compact(F.array(*offered)))
 
 

@@ -1,13 +1,13 @@
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
-from audi.columns import PROVENANCE
-from audi.decoding import values
-from audi.decoding.documents import Records
-from audi.decoding.file_names import catalog_id
-from audi.decoding.nodes import Nodes
-from audi.settings import Settings
-from audi.table import DAY, table
+from audi.config.settings import Settings
+from audi.landing import values
+from audi.landing.decoder import Records
+from audi.landing.file_names import catalog_id
+from audi.landing.nodes import Nodes
+from audi.tables.columns import PROVENANCE
+from audi.tables.declaration import DAY, table
 from audi.transformed.decode import decode
 
 

@@ -1,6 +1,6 @@
 from pyspark.sql import DataFrame
 
-from audi.table import DAY, table
+from audi.tables.declaration import DAY, table
 
 FILE = [DAY, "model_catalog_id"]
 

@@ -3,11 +3,11 @@
 from pyspark.sql import DataFrame, Window
 from pyspark.sql import functions as F
 
-from audi.columns import Field
-from audi.feeds import COMPLETE_PERCENT
-from audi.frames import stacked
-from audi.sightings import SOURCES
-from audi.table import DAY, table
+from audi.config.feeds import COMPLETE_PERCENT
+from audi.domain.rows import stacked
+from audi.domain.sightings import SOURCES
+from audi.tables.columns import Field
+from audi.tables.declaration import DAY, table
 
 PAGE = [DAY, "file_name", "line_number"]
 

@@ -5,11 +5,11 @@ from collections.abc import Callable
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
-from audi.arrow_types import arrow_schema, struct_type
-from audi.decoding.documents import Decoder, Records
-from audi.decoding.json_text import Paths
-from audi.decoding.nodes import Nodes
-from audi.table import DAY
+from audi.engine.arrow import arrow_schema, struct_type
+from audi.landing.decoder import Decoder, Records
+from audi.landing.json_text import Paths
+from audi.landing.nodes import Nodes
+from audi.tables.declaration import DAY
 
 DAY_SECONDS = 86_400
 

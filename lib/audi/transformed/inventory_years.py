@@ -1,9 +1,9 @@
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
-from audi.columns import Field
-from audi.frames import first_rows
-from audi.table import DAY, table
+from audi.domain.rows import first_rows
+from audi.tables.columns import Field
+from audi.tables.declaration import DAY, table
 
 DATED_ID = [DAY, "model_code", "model_version", "catalog_model_year"]
 

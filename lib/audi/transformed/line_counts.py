@@ -1,8 +1,8 @@
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
-from audi.identity import LINE
-from audi.table import DAY, table
+from audi.domain.identity import LINE
+from audi.tables.declaration import DAY, table
 
 
 @table("transformed", inputs=["transformed.onegraph_inventory"], upkeep="days", columns=[DAY, *LINE, "sightings"])

@@ -3,16 +3,16 @@ from decimal import Decimal
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
-from audi.codes import ONEGRAPH_STATUSES
-from audi.columns import PROVENANCE, Field
-from audi.decoding import values
-from audi.decoding.documents import Records
-from audi.decoding.file_names import dealer_of_search
-from audi.decoding.nodes import Nodes
-from audi.identity import token
-from audi.settings import Settings
-from audi.sightings import RANKING, STATED, with_kept_sightings
-from audi.table import DAY, table
+from audi.config.settings import Settings
+from audi.domain.identity import token
+from audi.domain.sightings import RANKING, STATED, with_kept_sightings
+from audi.domain.statuses import ONEGRAPH_STATUSES
+from audi.landing import values
+from audi.landing.decoder import Records
+from audi.landing.file_names import dealer_of_search
+from audi.landing.nodes import Nodes
+from audi.tables.columns import PROVENANCE, Field
+from audi.tables.declaration import DAY, table
 from audi.transformed.decode import decode, start_of_day
 from audi.transformed.vehicle_fields import read_vehicle_fields
 

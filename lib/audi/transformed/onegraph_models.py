@@ -3,12 +3,12 @@ import re
 from pyspark.sql import DataFrame, Window
 from pyspark.sql import functions as F
 
-from audi.columns import PROVENANCE, Field
-from audi.decoding import values
-from audi.decoding.nodes import Nodes
-from audi.identity import token
-from audi.settings import Settings
-from audi.table import DAY, table
+from audi.config.settings import Settings
+from audi.domain.identity import token
+from audi.landing import values
+from audi.landing.nodes import Nodes
+from audi.tables.columns import PROVENANCE, Field
+from audi.tables.declaration import DAY, table
 from audi.transformed.decode import decode
 
 YEAR_IN_NAME = re.compile(r"\b20\d\d\b", re.ASCII)

@@ -1,12 +1,12 @@
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
-from audi.columns import PROVENANCE
-from audi.decoding import values
-from audi.decoding.documents import Records
-from audi.decoding.nodes import Nodes
-from audi.settings import Settings
-from audi.table import table
+from audi.config.settings import Settings
+from audi.landing import values
+from audi.landing.decoder import Records
+from audi.landing.nodes import Nodes
+from audi.tables.columns import PROVENANCE
+from audi.tables.declaration import table
 from audi.transformed.decode import decode
 
 

@@ -1,7 +1,7 @@
 """The fields that both inventory feeds state alike."""
 
-from audi.decoding import values
-from audi.decoding.nodes import Nodes
+from audi.landing import values
+from audi.landing.nodes import Nodes
 
 
 def read_vehicle_fields(vehicles: Nodes) -> None:

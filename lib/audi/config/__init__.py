@@ -1,0 +1,1 @@
+"""Settings, feed definitions, YAML and dates as people type them. No Spark."""

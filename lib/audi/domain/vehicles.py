@@ -1,0 +1,30 @@
+"""The vehicles of consolidated.inventory, as the analysts' tables speak of them."""
+
+from pyspark.sql import Column
+from pyspark.sql import functions as F
+
+from audi.domain.sightings import SOURCES, order_key
+from audi.domain.statuses import DEALER_STOCK
+
+
+def vehicle_key() -> Column:
+    return F.coalesce("vin", order_key()).alias("vehicle_key")
+
+
+def is_active() -> Column:
+    return F.col("listing_state") == "ACTIVE"
+
+
+def is_on_lot() -> Column:
+    return is_active() & (F.col("status_code") == DEALER_STOCK)
+
+
+def delisted_date() -> Column:
+    """The day after the last sighting of a DELISTED vehicle, as a sale is dated."""
+    return F.when(F.col("listing_state") == "DELISTED", F.date_add("last_seen_date", 1))
+
+
+def on_lot_since() -> Column:
+    """The arrival date. Without one, the first sighting by a source that shows it in stock: it was there by then."""
+    in_stock = (F.when(F.col(f"{s}_status_code") == DEALER_STOCK, F.col(f"{s}_first_seen_date")) for s in SOURCES)
+    return F.coalesce("arrival_date", F.least(*in_stock))

@@ -1,0 +1,1 @@
+"""Sessions, JARs, and every workaround for one engine."""

@@ -1,0 +1,72 @@
+"""What differs between engines once they run. Nothing else knows whether it is on Spark, Spark Connect or Sail."""
+
+import os
+import shutil
+import tempfile
+import weakref
+from collections.abc import Callable
+from functools import cached_property, partial
+from pathlib import Path
+from urllib.parse import quote
+
+from pyspark.sql import DataFrame, SparkSession
+
+from audi.engine import checkpoint_hints
+from audi.engine.scratch import scratch
+from audi.engine.session import get_session, require
+
+
+class Engine:
+    """Spark, in any of its forms. The session starts when it is first needed."""
+
+    def __init__(self, session: Callable[[], SparkSession]) -> None:
+        self._session = session
+
+    @cached_property
+    def spark(self) -> SparkSession:
+        return self._session()
+
+    def computed_once(self, rows: DataFrame) -> DataFrame:
+        """The same rows, kept for several uses. Databricks and Spark Connect may refuse or lose them, so not there."""
+        is_classic = isinstance(rows.sparkSession, SparkSession)  # a Connect session is of another class
+        return rows.localCheckpoint() if is_classic and "DATABRICKS_RUNTIME_VERSION" not in os.environ else rows
+
+    def way_to(self, lake: Path) -> Path:
+        """The path by which the engine reaches a lake's folder."""
+        return lake
+
+    def readable(self, table: Path) -> Path:
+        """A folder from which the engine can read every version of a table."""
+        return table
+
+
+class Sail(Engine):
+    def computed_once(self, rows: DataFrame) -> DataFrame:
+        """In files that last while the result is held.
+
+        Not a checkpoint: its finalizer calls the server, which hangs when garbage is collected on Sail's own thread.
+        """
+        folder = tempfile.mkdtemp(dir=scratch())
+        rows.write.mode("append").parquet(folder)
+        once = rows.sparkSession.read.schema(rows.schema).parquet(folder)
+        weakref.finalize(once, shutil.rmtree, folder, ignore_errors=True)
+        return once
+
+    def way_to(self, lake: Path) -> Path:
+        """Sail would write to the percent-encoded spelling of a path, so it may go through a plainly named link."""
+        if quote(str(lake)) == str(lake):
+            return lake
+        link = Path(tempfile.mkdtemp(dir=scratch()), "lake")
+        link.symlink_to(lake)
+        return link
+
+    def readable(self, table: Path) -> Path:
+        return checkpoint_hints.without_hint(table)
+
+
+def engine_named(name: str, spark: SparkSession | None = None) -> Engine:
+    """A session of the caller's wins over the name."""
+    if spark:
+        return Engine(lambda: spark)
+    require(name)
+    return (Sail if name == "sail" else Engine)(partial(get_session, name))

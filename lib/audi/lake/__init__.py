@@ -1,0 +1,1 @@
+"""Delta, the ledger, publishes, migrations and maintenance."""

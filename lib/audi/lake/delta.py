@@ -1,0 +1,364 @@
+"""The one module that touches Delta: where a table lives, how it is written, and its versions."""
+
+import shutil
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from datetime import date
+from pathlib import Path
+from typing import Any
+from uuid import uuid4
+
+from filelock import FileLock, Timeout
+from pyspark.errors import PySparkException
+from pyspark.sql import DataFrame, SparkSession
+from pyspark.sql import functions as F
+
+from audi.engine import checkpoint_hints
+from audi.engine.arrow import frame, struct_type
+from audi.engine.engines import Engine
+from audi.errors import AudiError
+from audi.lake.lease import Lease
+from audi.tables.declaration import DAY, Table
+
+FORMAT_VERSION = 3
+AUDIT_DAYS = 400  # how long a publish can be read again
+# Delta counts a version's age from its commit, and a quiet table's last commit is older than the publish that names it.
+# So a run renews a table that has been quiet this long, and Delta keeps both spans and a long pause between runs.
+QUIET_DAYS = 30
+RETENTION_DAYS = AUDIT_DAYS + QUIET_DAYS + 120
+EXPIRED = (
+    "DELTA_UNSUPPORTED_TIME_TRAVEL_BEYOND_DELETED_FILE_RETENTION_DURATION",
+    "DELTA_VERSION_NOT_FOUND",
+    "DELTA_TRUNCATED_TRANSACTION_LOG",
+)
+STALE = "audi: the table no longer holds the rows that were read"
+CONFLICTS = (STALE, "DELTA_CONCURRENT_", "DELTA_METADATA_CHANGED")
+FORMAT = {"audi.formatVersion": str(FORMAT_VERSION)}
+RETENTION = {  # Delta refuses to travel past either of these, even where nothing was vacuumed
+    "delta.deletedFileRetentionDuration": f"interval {RETENTION_DAYS} days",
+    "delta.logRetentionDuration": f"interval {RETENTION_DAYS} days",
+}
+PROPERTIES = {
+    **FORMAT,
+    **RETENTION,
+    # Each of these three would lock out other readers, and Databricks turns some on by default.
+    "delta.enableDeletionVectors": "false",
+    "delta.columnMapping.mode": "none",
+    "delta.checkpointPolicy": "classic",
+    # Files are not clustered on later columns, so statistics on them would cost time and skip nothing.
+    "delta.dataSkippingNumIndexedCols": "1",
+}
+
+
+class ExpiredError(AudiError):
+    """Delta refused to read a version because of its age."""
+
+
+class Lake:
+    """Delta tables under a folder, or in a catalog."""
+
+    def __init__(self, engine: Engine, place: Path | str) -> None:
+        """`place` is a folder as a Path, or a catalog's name."""
+        self.engine, self.place = engine, place
+        self._folder = engine.way_to(place) if isinstance(place, Path) else None
+        self._lease: Lease | None = None
+
+    def __repr__(self) -> str:
+        return f"Lake({str(self.place)!r})"
+
+    @property
+    def spark(self) -> SparkSession:
+        return self.engine.spark
+
+    def exists(self, table: Table) -> bool:
+        return bool(self._commits(table)) if self._folder else self.spark.catalog.tableExists(self._sql_name(table))
+
+    def version(self, table: Table) -> int:
+        if self._folder:
+            return max(self._commits(table))
+        return int(self.spark.sql(f"DESCRIBE HISTORY {self._sql_name(table)} LIMIT 1").collect()[0]["version"])
+
+    def read(self, table: Table, version: int | None = None) -> DataFrame:
+        """The table's newest rows, or those of a version. No file of the lake changes."""
+        reader = self.spark.read.format("delta")
+        if version is not None:
+            reader = reader.option("versionAsOf", version)
+        if not self._folder:
+            return reader.table(self._sql_name(table))
+        return reader.load(str(self.engine.readable(Path(self._path(table)))))
+
+    def read_version(self, table: Table, version: int) -> DataFrame:
+        """The same, but a version that is too old for Delta raises ExpiredError, and does so now."""
+        try:
+            rows = self.read(table, version)
+            return rows.select(rows.columns)  # under Spark Connect, only this asks the server
+        except PySparkException as error:
+            if any(refusal in str(error) for refusal in EXPIRED):
+                raise ExpiredError(f"Delta no longer keeps version {version} of {table.name}") from None
+            raise
+
+    def ensure(self, table: Table) -> None:
+        """Create the table if it is not there."""
+        if self.exists(table):
+            return
+        if self._folder:
+            Path(self._path(table)).mkdir(parents=True, exist_ok=True)
+            with self._name_of(table, _definition(table)):
+                pass
+        else:
+            self.spark.sql(f"CREATE SCHEMA IF NOT EXISTS {self._sql_name(table).rpartition('.')[0]}")
+            self.spark.sql(f"CREATE TABLE {self._sql_name(table)} {_definition(table)}")
+
+    def define(self, table: Table) -> None:
+        """Create the table, or give a stored one the declared columns in one commit. Its earlier versions stay."""
+        self._require_lease()
+        if not self.exists(table):
+            return self.ensure(table)
+        stored = self.read(table)
+        if dict(stored.dtypes) == {field.name: field.dataType.simpleString() for field in struct_type(table.ddl)}:
+            return
+        if table.inputs and table.upkeep in ("days", "carried"):  # a long history, which is about to be derived anew
+            with self._name_of(table) as name:
+                self.spark.sql(f"CREATE OR REPLACE TABLE {name} {_definition(table)} {self._location(table)}")
+        else:
+            self._rewrite_as_declared(table, table.conform(table.with_missing_columns(stored)))
+        self._drop_checkpoint_hint(table)
+
+    def renew(self, table: Table, properties: Mapping[str, str] = FORMAT) -> None:
+        """Commit some properties, changed or not, which gives the same rows a new version."""
+        with self._name_of(table) as name:
+            self.spark.sql(f"ALTER TABLE {name} SET {_properties(properties)}")
+        self._drop_checkpoint_hint(table)
+
+    def replace(self, table: Table, rows: DataFrame, where: str | None = None) -> None:
+        """Put `rows` in place of the whole table, or of its rows that meet `where`, in one commit."""
+        self._require_lease()
+        if where and not table.partition_by:
+            # Such a table is small. Rewriting it keeps it one file, where a file a day would slow every read.
+            rows, where = self.read(table).where(f"NOT ({where})").unionByName(rows).repartition(1), None
+        rows = self._by_name(table, rows) if where or not self._folder else rows
+        writer = rows.write.format("delta").mode("overwrite")
+        if self._folder:
+            (writer.option("replaceWhere", where) if where else writer).save(self._path(table))
+            self._drop_checkpoint_hint(table)
+        elif where:
+            # SQL, since Databricks does not document that option for insertInto. Ignored, it would empty the table.
+            with self._view(rows) as source:
+                self.spark.sql(f"INSERT INTO {self._sql_name(table)} REPLACE WHERE {where} SELECT * FROM {source}")
+        else:
+            writer.insertInto(self._sql_name(table), overwrite=True)  # saveAsTable would redefine the table
+
+    def swap(self, table: Table, before: Sequence[dict[str, Any]], after: Sequence[dict[str, Any]]) -> bool:
+        """Put `after` in place of all the rows of a small table, unless they are no longer `before`. False if so.
+
+        The comparison is inside the MERGE, and Delta fails its commit if another came first. It compares rows and not
+        versions, since Databricks adds commits of its own. A folder needs none of this: its lock cannot lapse.
+        """
+        if self._folder:
+            self.replace(table, frame(self.spark, table.ddl, after).coalesce(1))
+            return True
+        self._require_lease()
+        both = [row | {"was_read": was_read} for was_read, rows in ((True, before), (False, after)) for row in rows]
+        try:
+            with self._view(frame(self.spark, f"{table.ddl}, was_read boolean", both)) as source:
+                self.spark.sql(_swap_statement(table, self._sql_name(table), source))
+        except Exception as error:  # classic Spark hands on Delta's conflicts as errors of Py4J
+            if any(conflict in str(error) for conflict in CONFLICTS):
+                return False
+            raise
+        return True
+
+    def merge(self, table: Table, rows: DataFrame) -> None:
+        """Make the table equal to `rows`: insert what is new, update what differs, delete what left."""
+        self._require_lease()
+        same_key = " AND ".join(f"old.`{column}` = new.`{column}`" for column in table.key)
+        # MERGE passes over its source several times, so it is given only the rows that change.
+        with self._view(self.engine.computed_once(_changes(table, self.read(table), rows))) as source:
+            self.spark.sql(f"""
+                MERGE INTO {self._sql_name(table)} AS old USING {source} AS new ON {same_key}
+                WHEN MATCHED AND new.has_left THEN DELETE
+                WHEN MATCHED THEN UPDATE SET *
+                WHEN NOT MATCHED THEN INSERT *""")
+        self._drop_checkpoint_hint(table)
+
+    def compact(self, table: Table) -> None:
+        self.spark.sql(f"OPTIMIZE {self._sql_name(table)}")
+        self._drop_checkpoint_hint(table)
+
+    def vacuum(self, table: Table) -> None:
+        """Delete the files that no version within the audit horizon needs."""
+        self.spark.sql(f"VACUUM {self._sql_name(table)} RETAIN {RETENTION_DAYS * 24} HOURS")
+        self._drop_checkpoint_hint(table)  # it commits its start and its end
+
+    @contextmanager
+    def writing(self) -> Iterator[None]:
+        """Hold the lake for one writer, or raise AudiError: a folder by a file lock, and a catalog by a lease."""
+        if not isinstance(self.place, Path):
+            with Lease(self).held() as self._lease:
+                try:
+                    yield
+                finally:
+                    self._lease = None
+            return
+        try:
+            self.place.mkdir(parents=True, exist_ok=True)
+            held = self._lock().acquire()
+        except Timeout:
+            raise AudiError(f"{self.place}: another process is writing to this lake; wait for it to end") from None
+        except OSError as error:
+            raise AudiError(f"{self.place}: cannot write a lake here: {error.strerror}") from None
+        with held:
+            for table in self.place.glob("*/*"):  # a kill or another program may have left one
+                checkpoint_hints.drop(table)
+            yield
+
+    def has_writer(self) -> bool:
+        """Whether a process holds the lake now. In a catalog, a killed one does until its lease lapses."""
+        if not isinstance(self.place, Path):
+            return Lease(self).is_taken()
+        import fcntl  # not on Windows. FileLock itself would create the file, and needs the right to write
+
+        try:
+            with Path(self._lock().lock_file).open("rb") as lock:
+                fcntl.flock(lock, fcntl.LOCK_SH | fcntl.LOCK_NB)
+        except BlockingIOError:
+            return True
+        except FileNotFoundError:
+            pass
+        return False
+
+    def _require_lease(self) -> None:
+        if self._lease and self._lease.is_lost:
+            raise AudiError(f"{self.place}: another process took over this lake; run again when it has ended")
+
+    def _by_name(self, table: Table, rows: DataFrame) -> DataFrame:
+        """The columns as the table stores them. A catalog's INSERT goes by position, and Sail minds a list's type."""
+        return self.read(table).limit(0).unionByName(rows)
+
+    def _rewrite_as_declared(self, table: Table, rows: DataFrame) -> None:
+        if not self._folder:
+            described = [F.col(f.name).alias(f.name, metadata={"comment": f.description}) for f in table.fields]
+            with self._view(rows.select(described)) as source:
+                self.spark.sql(
+                    f"CREATE OR REPLACE TABLE {self._sql_name(table)} {_about(table)} AS SELECT * FROM {source}"
+                )
+            return
+        # Sail has no such statement, and takes a column's comment only from a stored table. An empty one lends them.
+        template = replace(table, name=f"{table.name}-template", partition_by=None)
+        shutil.rmtree(self._path(template), ignore_errors=True)  # a kill may have left one
+        self.ensure(template)
+        writer = (
+            self.read(template)
+            .unionByName(rows)
+            .write.format("delta")
+            .mode("overwrite")
+            .option("overwriteSchema", "true")
+        )
+        writer.save(self._path(table), partitionBy=table.partition_by)
+        shutil.rmtree(self._path(template))
+
+    @contextmanager
+    def _name_of(self, table: Table, definition: str = "USING delta") -> Iterator[str]:
+        """A folder's table gets a passing name, since not every engine creates or alters one by path."""
+        if not self._folder:
+            yield self._sql_name(table)
+            return
+        name = _unique_name()
+        self.spark.sql(f"CREATE TABLE {name} {definition} {self._location(table)}")
+        try:
+            yield name
+        finally:
+            self.spark.sql(f"DROP TABLE {name}")  # the files stay
+
+    def _location(self, table: Table) -> str:
+        return f"LOCATION {_text(self._path(table))}" if self._folder else ""
+
+    @contextmanager
+    def _view(self, rows: DataFrame) -> Iterator[str]:
+        name = _unique_name()
+        rows.createOrReplaceTempView(name)
+        try:
+            yield name
+        finally:
+            self.spark.catalog.dropTempView(name)
+
+    def _drop_checkpoint_hint(self, table: Table) -> None:
+        if self._folder:
+            checkpoint_hints.drop(Path(self._path(table)))
+
+    def _lock(self) -> FileLock:
+        return FileLock(Path(self.place) / ".lock", timeout=0.2)  # has_writer holds it for an instant
+
+    def _path(self, table: Table) -> str:
+        return str(Path(self._folder or "", *table.name.split(".")))
+
+    def _sql_name(self, table: Table) -> str:
+        if self._folder:
+            return f"delta.{_identifier(self._path(table))}"
+        return ".".join(map(_identifier, [str(self.place), *table.name.split(".")]))
+
+    def _commits(self, table: Table) -> list[int]:
+        log = Path(self._path(table), "_delta_log")
+        return [int(commit.stem) for commit in log.glob("*.json") if commit.stem.isdigit()]
+
+
+def on_days(days: Sequence[date]) -> str:
+    """A SQL condition for the rows of some snapshot days."""
+    return f"{DAY} IN ({', '.join(f'DATE {_text(str(day))}' for day in days)})" if days else "false"
+
+
+def _changes(table: Table, old: DataFrame, new: DataFrame) -> DataFrame:
+    """The rows that are new or differ, and the keys that have left."""
+    values = F.struct(*(name for name in table.columns if name not in table.key))
+    before = old.select(*table.key, values.alias("before"))
+    both = new.withColumn("is_stated", F.lit(True)).join(before, list(table.key), "full")
+    has_left = F.col("is_stated").isNull()
+    return both.where(has_left | ~values.eqNullSafe(F.col("before"))).select(*table.columns, has_left.alias("has_left"))
+
+
+def _swap_statement(table: Table, target: str, source: str) -> str:
+    """Delete the rows that were read and insert the others. A row that was read and is gone, or is new, fails it.
+
+    The errors are values, since Delta evaluates a clause's condition even for rows that the clause does not take.
+    """
+    stale = f"raise_error({_text(STALE)})"
+    first, *others = columns = [f"`{column}`" for column in table.columns]
+    values = [f"if(new.was_read, {stale}, new.{first})", *(f"new.{column}" for column in others)]
+    return f"""
+        MERGE INTO {target} AS old USING {source} AS new
+        ON new.was_read AND {_as_json(table, "old")} = {_as_json(table, "new")}
+        WHEN MATCHED THEN DELETE
+        WHEN NOT MATCHED THEN INSERT ({", ".join(columns)}) VALUES ({", ".join(values)})
+        WHEN NOT MATCHED BY SOURCE THEN UPDATE SET {first} = {stale}"""
+
+
+def _as_json(table: Table, alias: str) -> str:
+    """A whole row as text, since maps cannot be compared."""
+    return f"to_json(struct({', '.join(f'{alias}.`{column}`' for column in table.columns)}))"
+
+
+def _definition(table: Table) -> str:
+    columns = ", ".join(f"`{f.name}` {f.type} COMMENT {_text(f.description)}" for f in table.fields)
+    return f"({columns}) {_about(table)}"
+
+
+def _about(table: Table) -> str:
+    partitions = f"PARTITIONED BY ({table.partition_by})" if table.partition_by else ""
+    return f"USING delta {partitions} COMMENT {_text(table.description)} {_properties(PROPERTIES)}"
+
+
+def _properties(properties: Mapping[str, str]) -> str:
+    return f"TBLPROPERTIES ({', '.join(f'{_text(name)} = {_text(value)}' for name, value in properties.items())})"
+
+
+def _unique_name() -> str:
+    return f"audi_{uuid4().hex}"  # Spark Connect resolves a name when the query runs, so none is ever reused
+
+
+def _identifier(name: str) -> str:
+    return "`" + name.replace("`", "``") + "`"
+
+
+def _text(value: str) -> str:
+    return "'" + value.replace("\\", "\\\\").replace("'", "\\'") + "'"

@@ -1,0 +1,63 @@
+"""Housekeeping that leaves every version within the audit horizon readable."""
+
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from pyspark.errors import IllegalArgumentException
+
+from audi.engine.parallel import Progress, in_parallel
+from audi.errors import AudiError
+from audi.lake.delta import Lake
+from audi.lake.logs import LOGS
+from audi.lake.publish import require_lake
+from audi.tables import registry
+from audi.tables.declaration import Table
+
+DDL = "table_name string, files_before int, files_after int"
+FEW_FILES = 4  # the horizon keeps what compacting replaces, so below this it costs more space than it saves time
+
+
+@dataclass(frozen=True)
+class Upkeep:
+    table_name: str
+    files_before: int | None  # of the current version, where compacting was considered
+    files_after: int | None
+
+
+def tables_named(names: Sequence[str]) -> dict[str, Table]:
+    chosen = [LOGS.get(name) or registry.find_table(name) for name in names]
+    return {table.name: table for table in chosen} or registry.tables() | LOGS
+
+
+def maintain(lake: Lake, names: Sequence[str] = (), progress: Progress = lambda name, seconds: None) -> list[Upkeep]:
+    """Vacuum the named tables, or all, and compact those that have scattered."""
+    tables, done = tables_named(names), {}
+
+    def tend(name: str) -> None:
+        start = time.perf_counter()
+        if lake.exists(tables[name]):
+            done[name] = _tend(lake, tables[name])
+        progress(name, time.perf_counter() - start)
+
+    require_lake(lake)
+    with lake.writing():
+        in_parallel(dict.fromkeys(tables, ()), tend)
+    return [done[name] for name in tables if name in done]
+
+
+def _tend(lake: Lake, table: Table) -> Upkeep:
+    try:
+        lake.vacuum(table)
+    except IllegalArgumentException as error:
+        if "found VACUUM" in str(error):
+            raise AudiError("this engine has no VACUUM or OPTIMIZE; run `audi maintain --engine spark`") from None
+        raise
+    # Only MERGE leaves a table in ever more files. The others are written whole, or a partition at a time.
+    if table.upkeep != "merged":
+        return Upkeep(table.name, None, None)
+    before = len(lake.read(table).inputFiles())
+    if before <= FEW_FILES:
+        return Upkeep(table.name, before, before)
+    lake.compact(table)
+    return Upkeep(table.name, before, len(lake.read(table).inputFiles()))

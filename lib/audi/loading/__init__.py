@@ -1,0 +1,1 @@
+"""What the lake takes in of the landed files, and what it holds back, sets aside or withdraws."""
