@@ -38,13 +38,15 @@ COMMIT_1 := 5bdfb8c
 ENGINE_1 := pyspark-client==4.1.3 pysail==0.7.2 'pandas<3'
 COMMIT_2 := aab35b4
 ENGINE_2 := pyspark-client==4.2.0 pysail==0.7.2
+COMMIT_3 := 129ca55
+ENGINE_3 := $(ENGINE_2)
 .tools/format-%/installed: | $(UV)
 	$(UV) venv --quiet --clear $(@D)
 	git archive --prefix=audi-lakehouse/ --output=$(@D)/source.tar.gz $(COMMIT_$*)
 	$(INSTALL) --python $(@D) 'audi-lakehouse @ $(@D)/source.tar.gz' $(ENGINE_$*)
 	@touch $@
 
-test-upgrade: setup .tools/format-1/installed .tools/format-2/installed
+test-upgrade: setup .tools/format-1/installed .tools/format-2/installed .tools/format-3/installed
 	$(BIN)/pytest tests/upgrade --engine sail $(ONLY)
 
 # The wheel on the Python and the libraries of Databricks serverless.

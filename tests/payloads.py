@@ -11,7 +11,8 @@ from hashlib import sha256
 from pathlib import Path
 
 from audi.config.settings import load_settings
-from audi.engine.arrow import frame, records
+from audi.engine.arrow import frame, records, via_driver
+from audi.engine.engines import Engine
 from audi.tables import registry
 from audi.tables.deriving import Derived
 
@@ -156,12 +157,18 @@ def _numbers(days):
     return [days] if isinstance(days, int) else days
 
 
+class OnDriver(Engine):
+    """The quickest way to keep a few rows."""
+
+    computed_for_good = staticmethod(via_driver)
+
+
 class Tables:
     """Any table or check, computed once from those given, as Python rows with days as numbers."""
 
     def __init__(self, spark, given, as_of, **settings):
         self._spark, self._rows = spark, {}
-        self.frames = Derived(spark, given, as_of=as_of, settings=load_settings(**settings))
+        self.frames = Derived(OnDriver(lambda: spark), given, as_of=as_of, settings=load_settings(**settings))
 
     def again(self, *kept, as_of=None, **settings):
         """The same under other settings. Only what follows from the `kept` tables is computed anew."""

@@ -43,10 +43,10 @@ def test_settings_come_from_a_file_under_keywords(spark, tmp_path):
 
 
 def test_a_transform_takes_a_users_own_rows(spark):
-    counts = [{"source": "accessaudi", "dealer_id": "A", "has_incomplete_search": False}] * 2
+    counts = [{"subject": "dealer", "source": "accessaudi", "dealer_id": "A", "has_incomplete_search": False}] * 2
     days = (date(2026, 3, 1), date(2026, 3, 2))
     counts = [row | {"snapshot_date": day, "sightings": n} for row, day, n in zip(counts, days, (4, 1), strict=True)]
-    own = frame(spark, audi.find_table("transformed.dealer_counts").ddl, counts)
+    own = frame(spark, audi.find_table("transformed.day_summary").ddl, counts)
     looks = audi.find_table("ops.looks")(own, settings=audi.Settings(outage_min_vehicles=4))
     assert {row["sightings"]: row["verdict"] for row in records(looks)} == {4: "looked", 1: "truncated"}
 

@@ -68,9 +68,7 @@ def files_that_use(pattern):
 def test_nothing_uses_what_serverless_refuses():
     uses_of = files_that_use(REFUSED)
     assert uses_of.pop("lib/audi/engine/engines.py") == [".localCheckpoint"]  # never on Databricks: test_engines.py
-    assert all(
-        use.startswith("import py4j") for use in uses_of.pop("lib/audi/engine/jars.py")
-    )  # for spark-submit
+    assert all(use.startswith("import py4j") for use in uses_of.pop("lib/audi/engine/jars.py"))  # for spark-submit
     assert uses_of == {}
 
 

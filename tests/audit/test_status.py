@@ -7,8 +7,7 @@ import audi
 import support
 from audi.engine.arrow import records
 from audi.errors import AudiError
-from audi.pipeline import checking
-from audi.pipeline.building import Builder
+from audi.pipeline import building, checking
 from payloads import day
 
 pytestmark = pytest.mark.many_runs
@@ -29,7 +28,7 @@ def section(findings, name, columns="item state is_ok"):
 
 def run_until(monkeypatch, lake, job, happening):
     """A run in which the jobs before `job` do nothing, and `job` does this."""
-    monkeypatch.setattr(Builder, "build", lambda _, name: happening() if name == job else None)
+    monkeypatch.setattr(building, "build", lambda _, name: happening() if name == job else None)
     lake.run(day(12), reload_from=day(12))
 
 
@@ -98,7 +97,7 @@ def test_a_first_run_that_is_going_differs_from_one_that_was_killed(story, tmp_p
 
 
 def test_a_run_between_its_jobs_names_the_next(story, tmp_path, monkeypatch):
-    monkeypatch.setattr(Builder, "build", lambda *_: None)
+    monkeypatch.setattr(building, "build", lambda *_: None)
     support.run(story.settings.landing, tmp_path, jobs=["raw"])
     found = records(audi.open_lake(tmp_path, engine=support.ENGINE).status())
     _, (state, detail), _ = section(found, "runs", "state detail")

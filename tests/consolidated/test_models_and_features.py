@@ -3,7 +3,7 @@
 import pytest
 
 from audi.consolidated.features import features as features_table
-from audi.consolidated.features import with_feature_ids
+from audi.domain.feature_ids import with_feature_ids
 from audi.engine.arrow import frame, records
 from payloads import Feeds, car, carline, feature, hashed, model, vin
 
@@ -189,7 +189,7 @@ def test_a_line_that_only_the_portal_lists_fans_out_to_the_tokens_of_its_latest_
 
 @pytest.mark.parametrize(("as_of", "is_current"), [(15, True), (16, False)])
 def test_a_latest_snapshot_is_current_for_the_lookback_days(tables, as_of, is_current):
-    inputs = [f"transformed.{name}" for name in ("onegraph_models", "accessaudi_models", "inventory_years")]
+    inputs = [f"transformed.{name}" for name in ("onegraph_models", "accessaudi_models", "day_summary")]
     later = tables.again(*inputs, as_of=as_of, snapshot_lookback_days=5)
     assert later.values(MODELS, "is_current", model_code="BOTHOF") == [is_current]
 

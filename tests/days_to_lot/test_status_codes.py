@@ -2,6 +2,8 @@ from chispa import assert_df_equality
 
 from audi.days_to_lot.status_codes import status_codes
 from audi.engine.arrow import frame
+from audi.enriched.stays import stays
+from audi.tables.registry import find_table
 from payloads import day
 
 # A vehicle's model, its arrival day, and the first day of each of its spells in either feed.
@@ -30,14 +32,9 @@ def test_lags_run_from_the_first_day_in_a_status_on_the_way(spark):
         for status, first in stated
     ]
     before_its_vin = {"vehicle_key": "A", "vehicle_order_status": "PORT", "first_seen_date": day(1)}
-    found = status_codes(
-        frame(spark, "vin string, model_id string, arrival_date date", vehicles),
-        frame(
-            spark,
-            "vehicle_key string, vin string, vehicle_order_status string, first_seen_date date",
-            [*spells, before_its_vin],
-        ),
-    )
+    given = (vehicles, [*spells, before_its_vin], [])
+    inputs = (frame(spark, find_table(name).ddl, rows) for name, rows in zip(stays.inputs, given, strict=True))
+    found = status_codes(stays(*inputs))
     expected = [("even", "PORT", 4, 3.5, 5.0), ("even", "CENTER_STOCK", 1, 4.0, 4.0), ("odd", "PORT", 3, 2.0, 4.0)]
     rows = [dict(zip(status_codes.columns, row, strict=True)) for row in expected]
     assert_df_equality(found, frame(spark, status_codes.ddl, rows), ignore_row_order=True, ignore_nullable=True)

@@ -1,15 +1,17 @@
 """Hostile random sightings: spells must not depend on how days were folded in, nor views on there being spells."""
 
 from collections import Counter, defaultdict
-from itertools import pairwise
+from datetime import timedelta
+from itertools import chain, pairwise
 from random import Random
 
 import pytest
-from pyspark.sql import functions as F
 
 from audi.engine.arrow import frame, records
 from audi.enriched.spells import spells
-from audi.tables import registry
+from audi.lake.delta import on_days
+from audi.pipeline.folding import fold
+from audi.tables.declaration import WEEK
 from payloads import Feeds, car, day, order, vin
 
 DAYS = [28, 29, 31, 32, 36, 62, 66, 67, 97, 98, 99]  # over month ends, with gaps on both sides of LOOKBACK
@@ -136,29 +138,27 @@ def test_views_equal_a_plain_reading_of_the_rules(tables, sightings, source):
         assert {name: views[key][name] for name in view} == view, key
 
 
-@pytest.mark.parametrize("ends", [DAYS, [29, 66, 99], [36, 99]], ids=["day by day", "in three", "in two"])
+@pytest.mark.parametrize("ends", [DAYS, [29, 66, 99]], ids=["day by day", "in three"])
 def test_folding_days_in_gives_the_spells_of_one_pass(spark, tables, ends):
-    """As a run does it: only the unsettled rows are read, and replaced."""
-    held = []
-    for after, last in pairwise([0, *ends]):
-        stored, unsettled = frame(spark, spells.ddl, held), F.expr(spells.unsettled(day(after)))
-        is_new = F.col("snapshot_date").between(day(after + 1), day(last))
-        new = [tables.frames[name].where(is_new) for name in spells.inputs]
-        folded = spells(*new, earlier=stored.where(unsettled) if after else None)
-        held = records(folded.unionByName(stored.where(~unsettled)))
+    """As a run does it, with the portal a step behind: only some weeks are read, and replaced."""
+    stored = []
+    spans = [[day(number) for number in DAYS if after < number <= last] for after, last in pairwise([0, *ends])]
+    for of_feeds in zip([*spans, []], [[], *spans], strict=True):
+        new = [tables.frames[name].where(on_days(days)) for name, days in zip(spells.inputs, of_feeds, strict=True)]
+        weeks, rows = fold(spells, frame(spark, spells.ddl, stored), new, [*chain(*of_feeds)], also=[])
+        stored, folded = [spell for spell in stored if spell[WEEK] not in weeks], records(rows)
+        assert {spell[WEEK] for spell in folded} <= set(weeks)
+        stored += folded
     at_once = records(tables.frames["enriched.spells"])
-    assert Counter(map(repr, held)) == Counter(map(repr, at_once))
-    assert any(spell["shelved_month"] for spell in at_once)
+    assert Counter(map(repr, stored)) == Counter(map(repr, at_once))
     assert any(spell["vehicle_key"] is None for spell in at_once)
     assert any(spell["first_seen_date"] < spell["last_seen_date"] for spell in at_once)
 
 
-@pytest.mark.parametrize("name", ["enriched.onegraph_inventory", "enriched.accessaudi_inventory"])
-def test_reusing_the_rows_of_vehicles_not_sighted_since_changes_nothing(tables, name):
-    table, since = registry.tables()[name], day(67)
-    folded = spells(*(tables.frames[source].where(F.col("snapshot_date") <= since) for source in spells.inputs))
-    now, *others = (tables.frames[source] for source in table.inputs)
-    earlier = frame(now.sparkSession, table.ddl, records(table(folded, *others)))
-    revised = records(table(now, *others, earlier=earlier, since=since))
-    assert Counter(map(repr, revised)) == Counter(map(repr, records(tables.frames[name])))
-    assert any(row["last_seen_date"] <= since for row in revised)
+def test_a_week_begins_on_monday_and_holds_the_whole_vehicle(tables):
+    weeks = defaultdict(set)
+    for spell in records(tables.frames["enriched.spells"]):
+        assert spell[WEEK].weekday() == 0
+        assert spell["last_seen_date"] < spell[WEEK] + timedelta(7)
+        weeks[spell["vehicle_key"]].add(spell[WEEK])
+    assert {len(found) for key, found in weeks.items() if key} == {1}

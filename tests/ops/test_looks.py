@@ -46,7 +46,7 @@ def test_a_second_collection_does_not_raise_the_count(tables):
 
 
 def test_the_baseline_and_the_minimum_are_settings(tables):
-    retuned = tables.again("transformed.dealer_counts", outage_baseline_days=1, outage_min_vehicles=4)
+    retuned = tables.again("transformed.day_summary", outage_baseline_days=1, outage_min_vehicles=4)
     assert looked(retuned, "HALFX", "accessaudi") == [1, 2, 3, 8, 9]
     assert looked(retuned, "FOURX", "accessaudi") == [1]
 

@@ -12,7 +12,6 @@ import support
 from audi.config.settings import Settings
 from audi.errors import AudiError
 from audi.lake.ledger import Ledger
-from audi.pipeline.building import Builder
 from audi.tables import registry
 from audi.tables.declaration import JOBS
 from support import assert_same_tables, delta_table, rows_of
@@ -101,28 +100,25 @@ def test_a_reload_merges_nothing_and_an_old_date_does_not_go_back(market, copy, 
     assert {files.day for files in report.loaded} == set(market.days[2:4])
     assert report.run.as_of == market.days[-1]
     assert_same_tables(copy / "lake", backfilled)
-    merged = [name for name, table in registry.tables().items() if table.upkeep == "merged"]
+    merged = [name for name, table in registry.tables().items() if table.is_merged]
     assert [versions(copy / "lake")[name] for name in merged] == [before[name] for name in merged]
 
 
 @pytest.mark.many_runs
 @pytest.mark.system
 @pytest.mark.in_ci
-def test_a_corrected_day_builds_on_the_last_run_before_it(market, tmp_path, monkeypatch):
+def test_a_corrected_day_builds_on_the_last_run_before_it(market, tmp_path):
     market.land(tmp_path / "landing")
     run(tmp_path, last=market.days[-4])
     run(tmp_path)
     reprice(next((tmp_path / "landing/onegraph_inventory" / str(market.days[-2])).iterdir()))
 
-    folded = []
-    inputs_on = Builder._inputs_on
-    monkeypatch.setattr(
-        Builder,
-        "_inputs_on",
-        lambda self, table, days: folded.extend(days * (table.upkeep == "carried")) or inputs_on(self, table, days),
-    )
-    assert [(files.feed, files.day) for files in run(tmp_path).loaded] == [("onegraph_inventory", market.days[-2])]
-    assert folded == market.days[-3:]
+    report = run(tmp_path)
+    assert [(files.feed, files.day) for files in report.loaded] == [("onegraph_inventory", market.days[-2])]
+    assert report.run.rebuild_reasons == [
+        f"enriched.spells: onegraph_inventory of {market.days[-2]} was corrected, "
+        "so days are folded again from run 1 on"
+    ]
     assert_same_as_fresh(tmp_path)
 
 
@@ -144,7 +140,7 @@ def test_tables_that_are_added_later_are_filled_from_what_the_lake_holds(copy, b
     """The lake begins with the feeds' own tables alone."""
     shutil.rmtree(copy / "lake")
     first = {name: table for name, table in registry.tables().items() if table.job in JOBS[:2]}
-    del first["transformed.catalog_files"]
+    del first["transformed.day_summary"]
     with monkeypatch.context() as patch:
         patch.setattr(registry, "tables", lambda: first)
         patch.setattr(registry, "checks", dict)

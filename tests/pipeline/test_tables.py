@@ -40,7 +40,7 @@ def test_tables_keep_their_comments_and_retention_and_lock_nobody_out(loaded):
         properties = stored.metadata().configuration
         assert properties["delta.logRetentionDuration"] == "interval 550 days"
         assert properties["delta.deletedFileRetentionDuration"] == "interval 550 days"
-        assert properties["audi.formatVersion"] == "3"
+        assert properties["audi.formatVersion"] == "4"
 
 
 def test_consolidated_tables_are_written_by_one_merge(loaded):
@@ -130,5 +130,5 @@ def test_no_table_reads_one_of_a_later_job():
 
 def test_only_day_by_day_work_reads_every_sighting():
     sightings = {"transformed.onegraph_inventory", "transformed.accessaudi_inventory"}
-    assert {t.upkeep for t in registry.tables().values() if sightings & set(t.inputs)} == {"days", "carried"}
+    assert all(t.upkeep == "by day" or t.folding for t in registry.tables().values() if sightings & set(t.inputs))
     assert not [check.name for check in registry.checks().values() if sightings & set(check.inputs)]

@@ -41,7 +41,7 @@ quick = settings(max_examples=150)
 
 
 def row(code, package=None, is_available=None):
-    return Feature(f"{code}/{package}", code, package, is_available)
+    return Feature(code, package, is_available, [f"{code}/{package}"])
 
 
 def cohort(recipe, rows):
@@ -93,9 +93,7 @@ def test_no_candidate_holds_an_exclusive_pair_or_a_retired_code(source, recipe, 
     for codes in model.expand(source).values():
         assert all(len(codes & exclusion.codes) < 2 for exclusion in recipe.exclusions)
         assert codes == orderable(codes, rows)
-        assert model.offer.feature_ids(codes) == sorted(
-            r.feature_id for r in rows if r.package in codes or (r.package is None and r.code in codes)
-        )
+        assert model.offer.feature_ids(codes) == sorted(f"{code}/None" for code in codes)
 
 
 @quick
@@ -127,7 +125,8 @@ def test_renames_do_not_chain():
 
 
 def test_a_package_brings_its_contents_though_their_own_codes_retire():
-    rows = [row("PKG"), row("IN", "PKG"), row("OFF", None, False), row("OFF", "PKG", False)]
+    package = Feature("PKG", brings=["PKG/None", "OFF/PKG", "IN/PKG"])
+    rows = [package, row("IN", "PKG"), row("OFF", None, False), row("OFF", "PKG", False)]
     model = cohort(ModelRules(64, steps=(add("PKG"),)), rows)
     found = {signature: model.offer.feature_ids(codes) for signature, codes in model.expand(["IN", "OFF"]).items()}
     assert found == {"m|": [], "m|PKG": ["IN/PKG", "OFF/PKG", "PKG/None"]}

@@ -21,7 +21,7 @@ from audi.lake.publish import Publish, ledger_of
 from audi.lake.recipe import recipe_changes
 from audi.tables import registry
 from audi.tables.columns import Field
-from audi.tables.declaration import Table
+from audi.tables.declaration import WEEK, Table
 
 RunOrDay = int | date | str
 
@@ -80,7 +80,8 @@ class Diff:
             .when(F.col("new_key") == F.col("match"), "merged")
             .otherwise("split")
         )
-        events = F.array(_row_event(), *(_value_event(field) for field in table.fields if field.name not in table.key))
+        values = [field for field in table.fields if field.name not in (*table.key, WEEK)]  # a new week is no news
+        events = F.array(_row_event(), *map(_value_event, values))
         moved = pairs.withColumn("kind", kind).withColumn("event", F.explode(F.array_compact(events)))
         described = moved.withColumns(
             {
@@ -128,7 +129,7 @@ def _orders_with_a_vin_in(other: Publish, own: Publish) -> DataFrame:
     """The id that `other` gives each order with no VIN in `own`. Its spells know, even when a number was reused."""
     orders = own.read("consolidated.inventory").where(F.col("vin").isNull())
     orders = orders.select("inventory_id", "order_number", F.col("last_seen_date").alias("day"))
-    spells = other.read("enriched.spells").where(F.col("shelved_month").isNull() & F.col("vin").isNull())
+    spells = other.read("enriched.spells").where(F.col("vin").isNull())
     same = orders.join(spells.where(~F.col("vehicle_key").startswith("#")), "order_number", "inner").where(
         F.col("day").between(F.col("first_seen_date"), F.col("last_seen_date"))
     )

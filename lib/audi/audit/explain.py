@@ -52,8 +52,7 @@ def _vehicle_keys(publish: Publish, code: str) -> list[str]:
     is_named = F.col("order_number") == code
     if _is_id(code):
         is_named |= F.lit(code.lower()).isin(hashed_id("vin", "vin"), hashed_id("order_number", "order_number"))
-    # A shelved spell has a later one with the same VIN and order number.
-    spells = publish.read("enriched.spells").where(F.col("shelved_month").isNull() & is_named)
+    spells = publish.read("enriched.spells").where(is_named)
     return sorted({row["vehicle_key"] for row in records(spells.select("vehicle_key").dropna())})
 
 

@@ -13,10 +13,11 @@ from pyspark.sql import functions as F
 from audi.audit.facts import Fact, Row, changes, compared, landed_file, stated, stretches
 from audi.consolidated.inventory import MERGED, inventory
 from audi.domain.identity import inventory_id
+from audi.domain.lifecycle import BY_DEALER, GROUPINGS, WHEN
 from audi.domain.sightings import SOURCES, STATED
 from audi.engine.arrow import frame, records
 from audi.lake.publish import Publish
-from audi.ops.mass_exits import BY_DEALER, GROUPINGS, WHEN, mass_exits
+from audi.ops.mass_exits import mass_exits
 from audi.tables.declaration import DAY, apply
 from audi.tables.registry import find_table
 

@@ -34,10 +34,10 @@ def recompute(lake: Lake, name: str, as_of: date | str) -> DataFrame:
     covering = min((run for run in reversed(latest.ledger.publishes) if run.as_of >= day), key=lambda run: run.as_of)
     recipe = Recipe.of_run(covering)
     history = {name: latest.read(name).where(F.col(DAY) <= day) for name in sources}
-    return Derived(lake.spark, history, as_of=last_snapshot, settings=recipe.settings, rules=recipe.rules)[table.name]
+    return Derived(lake.engine, history, as_of=last_snapshot, settings=recipe.settings, rules=recipe.rules)[table.name]
 
 
 def _day_tables(name: str) -> set[str]:
     """The nearest tables upstream that keep history by day."""
     table = registry.tables()[name]
-    return {name} if table.upkeep == "days" else {found for source in table.inputs for found in _day_tables(source)}
+    return {name} if table.upkeep == "by day" else {found for source in table.inputs for found in _day_tables(source)}

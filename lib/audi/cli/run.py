@@ -96,7 +96,7 @@ def print_report(report: "RunReport", as_json: bool = False) -> None:
         details = {"loaded_days": loaded, "quarantined": report.quarantined, "tables": tables}
         news = {"amendment": report.amendment, "changes": report.changes, "remembered": report.remembered}
         faults = {"failing_checks": failing, "check_errors": errors, "notices": list(map(asdict, report.notices))}
-        return print_json(head | details | news | faults)
+        return print_json(head | details | news | faults | {"rebuild_reasons": run.rebuild_reasons})
     if report.amendment:
         out.print(cell(report.amendment), soft_wrap=True)
     if report.remembered:
@@ -104,6 +104,8 @@ def print_report(report: "RunReport", as_json: bool = False) -> None:
         out.print(cell(f"Settings remembered by the lake: {values}"), soft_wrap=True)
     for change in report.changes:
         out.print(cell(f"Changed: {change}"), soft_wrap=True)
+    for reason in run.rebuild_reasons:
+        out.print(cell(f"Rebuilt {reason}"), soft_wrap=True)
     if loaded:
         out.print("Days loaded: " + ", ".join(f"{feed} {days}" for feed, days in loaded.items()))
     for row in report.quarantined[:LINES_SHOWN]:

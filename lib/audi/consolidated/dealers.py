@@ -10,7 +10,7 @@ DETAILS = ["name", "city", "state", "zip_code", "latitude", "longitude"]
 @table(
     "consolidated",
     inputs=["transformed.pss_dealers"],
-    upkeep="merged",
+    is_merged=True,
     key="dealer_id",
     columns=["dealer_id", *DETAILS],
 )

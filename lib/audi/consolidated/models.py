@@ -14,7 +14,7 @@ CARLINE_ONLY = ["model_catalog_id", "catalog_model_year", "trimline_id", "trimli
     "consolidated",
     job="models",
     inputs=["enriched.onegraph_models", "enriched.accessaudi_models"],
-    upkeep="merged",
+    is_merged=True,
     key="model_id",
     settings="source_priority",
     columns=[

@@ -6,7 +6,7 @@ from pyspark.sql import functions as F
 
 from audi.days_to_lot.journey import POOL_WEIGHT, Journeys, Stays
 from audi.domain.statuses import DEALER_STOCK
-from audi.domain.vehicles import is_active, vehicle_key
+from audi.domain.vehicles import is_active
 from audi.engine.arrow import frame, records
 from audi.tables.columns import Field
 from audi.tables.declaration import table
@@ -21,7 +21,7 @@ FORECAST += "".join(f", days_to_{name} int" for name in DATES)
 
 @table(
     "days_to_lot",
-    inputs=["consolidated.inventory", "enriched.stays"],
+    inputs=["enriched.stays"],
     key="inventory_id",
     columns=[
         "inventory_id",
@@ -39,44 +39,23 @@ FORECAST += "".join(f", days_to_{name} int" for name in DATES)
         Field("observations", "int", "The vehicles of that basis that were watched leaving the status."),
     ],
 )
-def arrivals(inventory: DataFrame, stays: DataFrame, *, as_of: date) -> DataFrame:
+def arrivals(stays: DataFrame, *, as_of: date) -> DataFrame:
     """One row per vehicle with no arrival date, unless cancelled or delisted: when it should arrive, or did."""
-    is_lot = F.col("status_code") == DEALER_STOCK
-    on_the_way = _timed(stays.where(~is_lot), inventory)
-    counts = records(on_the_way.groupBy(*Stays._fields[:-1], "spent").agg(F.count("*").alias("vehicles")))
-    forecasts = frame(inventory.sparkSession, FORECAST, _forecasts(counts))
+    is_lot, has_no_status = F.col("status_code") == DEALER_STOCK, F.col("status_code").isNull()
+    steps = stays.where(F.col("is_onward") | has_no_status).withColumn("line", F.coalesce("model_code", F.lit("")))
+    counts = records(steps.where(~is_lot).groupBy(*Stays._fields[:-1], "spent").agg(F.count("*").alias("vehicles")))
+    forecasts = frame(stays.sparkSession, FORECAST, _forecasts(counts))
 
-    undated = inventory.where(F.col("arrival_date").isNull() & ~F.col("listing_state").isin("CANCELLED", "DELISTED"))
+    undated = steps.where(F.col("arrival_date").isNull() & ~F.col("listing_state").isin("CANCELLED", "DELISTED"))
     is_last_leg = F.coalesce("next_status", F.lit(DEALER_STOCK)) == DEALER_STOCK
-    latest = _timed(stays, undated).where(F.when(is_lot, F.col("is_first")).otherwise(is_last_leg))
-    estimates = latest.join(F.broadcast(forecasts), CASE, "left").select(
+    latest = undated.where(F.when(is_lot, F.col("is_first")).otherwise(is_last_leg))
+    why_none = F.when(has_no_status, NO_STATUS).when(is_lot, ON_THE_LOT).otherwise(UNLEARNED)
+    return latest.join(F.broadcast(forecasts), CASE, "left").select(
         "inventory_id",
         *(_bounded(F.col(f"days_to_{name}"), as_of).alias(name) for name in DATES),
         *(F.when(~is_lot, F.col(name)).alias(name) for name in ("status_code", "entered_date")),
-        F.when(is_lot, ON_THE_LOT).otherwise(F.coalesce("basis", F.lit(UNLEARNED))).alias("basis"),
-        "observations",
-    )
-    rows = undated.select("inventory_id").join(estimates, "inventory_id", "left")
-    return rows.withColumns(
-        {"basis": F.coalesce("basis", F.lit(NO_STATUS)), "observations": F.coalesce("observations", F.lit(0))}
-    )
-
-
-def _timed(stays: DataFrame, inventory: DataFrame) -> DataFrame:
-    """The stays of some vehicles, with the `days` that each lasted and, if it is undated, those `spent` there."""
-    about = ("inventory_id", "listing_state", "last_seen_date", "arrival_date", "inferred_sold_date")
-    vehicles = inventory.select(vehicle_key(), F.coalesce("model_code", F.lit("")).alias("line"), *about)
-    # A vehicle that sold had arrived, even if no feed caught it on the lot.
-    left = F.coalesce("left_date", "inferred_sold_date")
-    sold = F.when(F.col("inferred_sold_date").isNotNull(), DEALER_STOCK)
-    there_until = F.when(left.isNull(), F.col("last_seen_date")).otherwise(F.col("stated_until"))
-    return stays.join(vehicles, "vehicle_key", "inner").withColumns(
-        {
-            "days": F.datediff(F.coalesce(left, "last_seen_date"), "entered_date"),
-            "spent": F.when(F.col("arrival_date").isNull(), F.datediff(there_until, "entered_date")),
-            "left_date": left,
-            "next_status": F.coalesce("next_status", sold),
-        }
+        F.coalesce("basis", why_none).alias("basis"),
+        F.coalesce("observations", F.lit(0)).alias("observations"),
     )
 
 

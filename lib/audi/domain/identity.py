@@ -5,6 +5,8 @@ from typing import NamedTuple
 from pyspark.sql import Column, DataFrame, Window
 from pyspark.sql import functions as F
 
+from audi.domain.rows import differing
+
 LINE = ("sales_model_year", "model_code")
 IDENTITY = (*LINE, "trim_code")
 CATALOG_ID = r"^(.{6})(\d\d?)((?:...)*)_(\d{4})$"
@@ -91,3 +93,10 @@ def with_trim(rows: DataFrame, models: DataFrame, stated_token: Column) -> DataF
         .withColumns({"trim_code": F.when(F.col("model_code").isNotNull(), trim), "trim_rule": rule})
         .drop("has_catalog_ids", "matches", "matched_trim")
     )
+
+
+def with_changed_trims(vehicles: DataFrame, before: DataFrame, after: DataFrame) -> DataFrame:
+    """The vehicles for which `with_trim` may answer otherwise, now that the models have changed."""
+    year = "model_year" if "model_year" in vehicles.columns else "sales_model_year"
+    changed = differing(before, after, ["model_year", "model_code", "trim_code", "model_catalog_id"])
+    return vehicles.join(F.broadcast(changed.withColumnRenamed("model_year", year)), [year, "model_code"], "left_semi")

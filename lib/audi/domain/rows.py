@@ -9,6 +9,7 @@ from pyspark.sql import functions as F
 
 from audi.tables.declaration import DAY
 
+A_MONDAY = date(2024, 1, 1)
 SEPARATOR = "\x1f"  # joins a set of codes into one text, which engines group and compare faster than a list
 
 
@@ -34,6 +35,11 @@ def days_since(day: str | Column, as_of: date) -> Column:
     return F.datediff(F.lit(as_of), day)
 
 
+def monday_of(day: str) -> Column:
+    """By arithmetic, since engines number the days of the week differently."""
+    return F.date_sub(day, F.pmod(F.datediff(day, F.lit(A_MONDAY)), F.lit(7)))
+
+
 def with_is_current(rows: DataFrame, as_of: date, lookback_days: int) -> DataFrame:
     """Add `is_current`: the row is of the latest snapshot among `rows`, and that snapshot is not too old."""
     latest = rows.agg(F.max(DAY).alias("latest_date"))
@@ -45,3 +51,10 @@ def only_days_of(history: DataFrame, wanted: DataFrame) -> DataFrame:
     """The rows of `history` on the days in `wanted`. Naming the days, not joining, leaves other days' files unread."""
     days = [row[DAY] for row in wanted.select(DAY).distinct().collect()]
     return history.where(F.col(DAY).isin(days) if days else F.lit(False))
+
+
+def differing(before: DataFrame, after: DataFrame, columns: Sequence[str]) -> DataFrame:
+    """The values of `columns` that one of the two has and the other lacks."""
+    sides = (rows.select(*columns, F.lit(side).alias("side")) for side, rows in enumerate((before, after)))
+    both = stacked(sides).groupBy(*columns).agg((F.min("side") == F.max("side")).alias("is_on_one_side"))
+    return both.where("is_on_one_side").select(*columns)

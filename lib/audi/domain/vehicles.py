@@ -28,3 +28,8 @@ def on_lot_since() -> Column:
     """The arrival date. Without one, the first sighting by a source that shows it in stock: it was there by then."""
     in_stock = (F.when(F.col(f"{s}_status_code") == DEALER_STOCK, F.col(f"{s}_first_seen_date")) for s in SOURCES)
     return F.coalesce("arrival_date", F.least(*in_stock))
+
+
+def dealer_or_none() -> Column:
+    """A key that also joins the looks at cars with no dealer."""
+    return F.coalesce("dealer_id", F.lit(""))

@@ -30,8 +30,8 @@ def records(rows: DataFrame) -> list[dict[str, Any]]:
     return found
 
 
-def held(rows: DataFrame) -> DataFrame:
-    """The same rows, computed once and held on the driver. Serverless has no cache."""
+def via_driver(rows: DataFrame) -> DataFrame:
+    """A few rows, computed once on any engine. Serverless has no cache."""
     return rows.sparkSession.createDataFrame(rows.toArrow(), rows.schema)
 
 

@@ -31,6 +31,10 @@ class Engine:
         is_classic = isinstance(rows.sparkSession, SparkSession)  # a Connect session is of another class
         return rows.localCheckpoint() if is_classic and "DATABRICKS_RUNTIME_VERSION" not in os.environ else rows
 
+    def computed_for_good(self, rows: DataFrame) -> DataFrame:
+        """The same, for rows that a user may build on long after the result itself was dropped."""
+        return self.computed_once(rows)
+
     def way_to(self, lake: Path) -> Path:
         """The path by which the engine reaches a lake's folder."""
         return lake
@@ -47,10 +51,13 @@ class Sail(Engine):
         Not a checkpoint: its finalizer calls the server, which hangs when garbage is collected on Sail's own thread.
         """
         folder = tempfile.mkdtemp(dir=scratch())
-        rows.write.mode("append").parquet(folder)
-        once = rows.sparkSession.read.schema(rows.schema).parquet(folder)
+        once = _through_files(rows, folder)
         weakref.finalize(once, shutil.rmtree, folder, ignore_errors=True)
         return once
+
+    def computed_for_good(self, rows: DataFrame) -> DataFrame:
+        """In files that last as long as the process."""
+        return _through_files(rows, tempfile.mkdtemp(dir=scratch()))
 
     def way_to(self, lake: Path) -> Path:
         """Sail would write to the percent-encoded spelling of a path, so it may go through a plainly named link."""
@@ -70,3 +77,8 @@ def engine_named(name: str, spark: SparkSession | None = None) -> Engine:
         return Engine(lambda: spark)
     require(name)
     return (Sail if name == "sail" else Engine)(partial(get_session, name))
+
+
+def _through_files(rows: DataFrame, folder: str) -> DataFrame:
+    rows.write.mode("append").parquet(folder)
+    return rows.sparkSession.read.schema(rows.schema).parquet(folder)

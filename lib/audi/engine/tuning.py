@@ -16,6 +16,7 @@ ONE_MACHINE = {
     "spark.sql.sources.parallelPartitionDiscovery.threshold": "10000",
     "spark.sql.sources.parallelPartitionDiscovery.parallelism": "2",  # or VACUUM lists files in 10,000 tasks
     "spark.sql.parquet.columnarReaderBatchSize": "512",  # in rows, and a raw row can be a page of 200 cars
+    "spark.sql.parquet.compression.codec": "zstd",  # hashed ids take half the room. Sail writes Delta as snappy alone
     "spark.sql.constraintPropagation.enabled": "false",
     "spark.sql.icu.caseMappings.enabled": "false",  # codes are ASCII
     "spark.databricks.delta.stats.skipping": "false",  # days are partitions, and statistics would skip no more

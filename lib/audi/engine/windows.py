@@ -22,6 +22,7 @@ class Along:
     def __init__(self, key: str, *order: str | Column, within: Sequence[str] = ()) -> None:
         self.key = key
         self.window = Window.partitionBy("bucket", *within).orderBy(key, *order)
+        self._of_one_key = Window.partitionBy("bucket", *within, key).orderBy(*order)
         self.so_far = self.window.rowsBetween(Window.unboundedPreceding, Window.currentRow)
 
     def is_first(self) -> Column:
@@ -41,15 +42,10 @@ class Along:
         whose = F.last(F.when(value.isNotNull(), F.col(self.key)), ignorenulls=True).over(self.so_far)
         return F.when(whose == F.col(self.key), F.last(value, ignorenulls=True).over(self.so_far))
 
+    def highest_before(self, value: Column) -> Column:
+        """The highest value on the earlier rows of the key."""
+        return F.max(value).over(self._of_one_key.rowsBetween(Window.unboundedPreceding, -1))
+
     def rank(self) -> Column:
         """A number that rises along each key, for `max_by`. It does not start at 1."""
         return F.row_number().over(self.window)
-
-
-def with_highest_before(rows: DataFrame, along: Along, value: Column) -> DataFrame:
-    """Add `highest_before`: the highest of a small integer on the earlier rows of the key; null on its first."""
-    # Each key's values are lifted above all those before it in the bucket, so one running maximum serves them all.
-    lift = F.sum(F.col("is_first").cast("long")).over(along.so_far) * 10**7
-    lifted = rows.withColumn("is_first", along.is_first()).withColumn("lift", lift)
-    highest = F.max(F.col("lift") + value).over(along.window.rowsBetween(Window.unboundedPreceding, -1))
-    return lifted.withColumn("highest_before", F.when(~F.col("is_first"), highest - F.col("lift")))

@@ -3,11 +3,10 @@ from pyspark.sql import functions as F
 
 from audi.domain.identity import IDENTITY, parse_catalog_id, with_trim
 from audi.domain.rows import first_rows, only_days_of
-from audi.engine.arrow import held
+from audi.engine.arrow import via_driver
 from audi.tables.columns import Field
 from audi.tables.declaration import DAY, check, table
-from audi.transformed.catalog_files import FILE
-from audi.transformed.inventory_years import DATED_ID
+from audi.transformed.day_summary import DATED_ID, FILE, catalog_files, inventory_years
 
 VALUES = ["name", "category", "price", "is_standard", "is_available"]
 
@@ -16,9 +15,8 @@ VALUES = ["name", "category", "price", "is_standard", "is_available"]
     "enriched",
     inputs=[
         "transformed.catalog_features",
-        "transformed.catalog_files",
+        "transformed.day_summary",
         "enriched.onegraph_models",
-        "transformed.inventory_years",
         "consolidated.models",
     ],
     columns=[
@@ -30,14 +28,14 @@ VALUES = ["name", "category", "price", "is_standard", "is_available"]
     ],
 )
 def catalog_features(
-    features: DataFrame, files: DataFrame, carline_models: DataFrame, years: DataFrame, models: DataFrame
+    features: DataFrame, summary: DataFrame, carline_models: DataFrame, models: DataFrame
 ) -> DataFrame:
     """One row per feature of each identity's latest catalog day. Of revisions that repeat one, the newest is kept."""
-    files = _placed(files, carline_models, years, models)
+    files = _placed(catalog_files(summary), carline_models, inventory_years(summary), models)
     undated_id = F.when(F.col("sales_model_year").isNull(), F.col("model_catalog_id"))
     latest_date = F.max(DAY).over(Window.partitionBy(*IDENTITY, undated_id))
     latest = files.withColumn("latest_date", latest_date).where(F.col(DAY) == F.col("latest_date"))
-    latest = held(latest.select(*FILE, *IDENTITY, "catalog_trim_code", "catalog_model_year", "model_version"))
+    latest = via_driver(latest.select(*FILE, *IDENTITY, "catalog_trim_code", "catalog_model_year", "model_version"))
 
     newest_first = Window.partitionBy(*IDENTITY, "pr3_id", "parent_package_code").orderBy(
         F.desc_nulls_last("catalog_model_year"),

@@ -8,13 +8,13 @@ from audi.domain.identity import IDENTITY, LINE
 from audi.domain.rows import first_rows, with_is_current
 from audi.tables.columns import Field
 from audi.tables.declaration import DAY, check, table
-from audi.transformed.inventory_years import DATED_ID
+from audi.transformed.day_summary import DATED_ID, inventory_years
 
 
 @table(
     "enriched",
     job="models",
-    inputs=["transformed.onegraph_models", "transformed.inventory_years"],
+    inputs=["transformed.onegraph_models", "transformed.day_summary"],
     settings="snapshot_lookback_days",
     columns=[
         "snapshot_date feed_position sales_model_year model_code trim_code",
@@ -23,10 +23,10 @@ from audi.transformed.inventory_years import DATED_ID
         Field("is_verdict", "boolean", "The latest row of the identity, which stands after the feed drops it."),
     ],
 )
-def onegraph_models(entries: DataFrame, inventory_years: DataFrame, *, as_of: date, settings: Settings) -> DataFrame:
+def onegraph_models(entries: DataFrame, summary: DataFrame, *, as_of: date, settings: Settings) -> DataFrame:
     """One row per model identity and day that the carline feed stated it."""
     entries = with_is_current(entries.where("is_kept"), as_of, settings.snapshot_lookback_days)
-    dated = _with_sales_year(entries, inventory_years).where(F.col("sales_model_year").isNotNull()).repartition(*LINE)
+    dated = _with_sales_year(entries, summary).where(F.col("sales_model_year").isNotNull()).repartition(*LINE)
 
     # A leading entry is the default trim, unless it only leads because the trim below it was withdrawn.
     through_today = Window.partitionBy(*LINE, "catalog_trim_code").orderBy(DAY)
@@ -39,14 +39,14 @@ def onegraph_models(entries: DataFrame, inventory_years: DataFrame, *, as_of: da
     return daily.withColumn("is_verdict", F.col(DAY) == F.max(DAY).over(Window.partitionBy(*IDENTITY)))
 
 
-@check("transformed.onegraph_models", "transformed.inventory_years")
-def undated_models(entries: DataFrame, inventory_years: DataFrame, *, as_of: date, settings: Settings) -> DataFrame:
+@check("transformed.onegraph_models", "transformed.day_summary")
+def undated_models(entries: DataFrame, summary: DataFrame, *, as_of: date, settings: Settings) -> DataFrame:
     """Current carline models that neither a name nor any inventory dates. They are not published."""
     current = with_is_current(entries.where("is_kept"), as_of, settings.snapshot_lookback_days).where("is_current")
-    undated = _with_sales_year(current, inventory_years).where(F.col("sales_model_year").isNull())
+    undated = _with_sales_year(current, summary).where(F.col("sales_model_year").isNull())
     return undated.select(DAY, "carline_name", "model_code", "model_catalog_id")
 
 
-def _with_sales_year(entries: DataFrame, inventory_years: DataFrame) -> DataFrame:
-    with_inventory = entries.join(inventory_years, DATED_ID, "left")
+def _with_sales_year(entries: DataFrame, summary: DataFrame) -> DataFrame:
+    with_inventory = entries.join(inventory_years(summary), DATED_ID, "left")
     return with_inventory.withColumn("sales_model_year", F.coalesce("carline_year", "inventory_year"))

@@ -1,62 +1,84 @@
-"""How long each vehicle stayed in each status on its way, as far as the feeds watched."""
-
-from datetime import date
+"""How long each vehicle stayed in each status on its way, as far as the feeds watched. days_to_lot learns from it."""
 
 from pyspark.sql import DataFrame, Window
 from pyspark.sql import functions as F
 
 from audi.config.settings import Settings
-from audi.domain.statuses import DEALER_STOCK, progress
-from audi.engine.windows import Along, bucketed, with_highest_before
-from audi.enriched.spells import revised
+from audi.domain.statuses import DEALER_STOCK, FACTORY, progress
+from audi.domain.vehicles import vehicle_key
+from audi.engine.windows import Along, bucketed
 from audi.tables.columns import Field
-from audi.tables.declaration import DAY, table
+from audi.tables.declaration import DAY, WEEK, table
+
+OF_THE_VEHICLE = ["inventory_id", "model_id", "model_code", "listing_state", "arrival_date", WEEK]
 
 
 @table(
     "enriched",
-    inputs=["enriched.spells", "ops.looks"],
-    upkeep="revised",
+    revision=2,
+    job="outputs",
+    inputs=["consolidated.inventory", "enriched.spells", "ops.looks"],
+    upkeep="by vehicle",
+    reached_by={"ops.looks": None},  # a look only bears on sightings of its day or later, which are then folded anew
     settings="stale_after_days",
     columns=[
-        "vehicle_key status_code",
+        *OF_THE_VEHICLE,
+        "status_code",
         Field("entered_date", "date", "The first day that either feed stated the status."),
-        Field("stated_until", "date", "The last day that either feed stated it."),
         Field("is_entry_seen", "boolean", "False if the vehicle was already in it when a feed began to look."),
+        Field("is_onward", "boolean", "False for a step back, and for what follows the first lot."),
         Field("is_first", "boolean", "No status was stated before it."),
-        Field("next_status", "string", "The status that followed. Null on the last row of the vehicle."),
-        Field("left_date", "date", "The first day of the status that followed."),
+        Field("next_status", "string", "The onward status that followed. A vehicle that sold had reached the lot."),
+        Field("left_date", "date", "The first day of that status, or the day of the sale."),
+        Field("days", "int", "The days until it left the status, or else until its last sighting."),
+        Field("spent", "int", "With no arrival date: the days that it is known to have spent there."),
+        Field(
+            "lag", "int", "The days from its first sighting there with a VIN to its arrival, for a status in transit."
+        ),
     ],
 )
-def stays(
-    spells: DataFrame, looks: DataFrame, *, settings: Settings, earlier: DataFrame | None = None, since: date = date.min
-) -> DataFrame:
-    """One row per vehicle and status on its way, up to its first lot."""
-    openings = F.broadcast(_openings(looks, settings))
-    return revised(lambda some: _onward(_entries(some, openings)), spells, earlier, since)
+def stays(inventory: DataFrame, spells: DataFrame, looks: DataFrame, *, settings: Settings) -> DataFrame:
+    """One row per vehicle of the inventory and status that it had. A vehicle with no status has one row with none."""
+    vehicles = inventory.select(vehicle_key(), *OF_THE_VEHICLE, "last_seen_date", "inferred_sold_date")
+    steps = _with_next_step(_entries(spells, F.broadcast(_openings(looks, settings))))
+    left = F.coalesce("left_date", "inferred_sold_date")
+    there_until = F.when(left.isNull(), F.col("last_seen_date")).otherwise(F.col("stated_until"))
+    lag = F.datediff("arrival_date", "entered_with_vin")
+    return vehicles.join(steps, "vehicle_key", "left").withColumns(
+        {
+            "next_status": F.coalesce("next_status", F.when(F.col("inferred_sold_date").isNotNull(), DEALER_STOCK)),
+            "left_date": left,
+            "days": F.datediff(F.coalesce(left, "last_seen_date"), "entered_date"),
+            "spent": F.when(F.col("arrival_date").isNull(), F.datediff(there_until, "entered_date")),
+            "lag": F.when((lag > 0) & ~F.col("status_code").isin(FACTORY, DEALER_STOCK), lag),
+        }
+    )
 
 
 def _entries(spells: DataFrame, openings: DataFrame) -> DataFrame:
-    stated = spells.where(F.col("vehicle_order_status").isNotNull()).join(
-        openings, ["source", "dealer_id", "first_seen_date"], "left"
-    )
+    """One row per vehicle and status."""
+    stated = spells.where(F.col("vehicle_order_status").isNotNull() & F.col("vehicle_key").isNotNull())
+    beside = stated.join(openings, ["source", "dealer_id", "first_seen_date"], "left")
     seen_entering = F.min(F.when(F.col("is_opening").isNull(), F.col("first_seen_date")))
-    statuses = bucketed(stated, "vehicle_key").repartition("bucket")  # one shuffle serves this and the windows
+    statuses = bucketed(beside, "vehicle_key").repartition("bucket")  # one shuffle serves this and the windows
     return statuses.groupBy("bucket", "vehicle_key", F.col("vehicle_order_status").alias("status_code")).agg(
         F.min("first_seen_date").alias("entered_date"),
+        F.min(F.when(F.col("vin").isNotNull(), F.col("first_seen_date"))).alias("entered_with_vin"),
         F.max("last_seen_date").alias("stated_until"),
         seen_entering.eqNullSafe(F.min("first_seen_date")).alias("is_entry_seen"),
     )
 
 
-def _onward(entries: DataFrame) -> DataFrame:
+def _with_next_step(entries: DataFrame) -> DataFrame:
     """A step back is a lagging feed, and what follows the lot is a dealer trade."""
-    along = Along("vehicle_key", "entered_date", "step", "status_code")
-    ranked = with_highest_before(entries.withColumn("step", progress(F.col("status_code"))), along, F.col("step"))
-    furthest = F.coalesce("highest_before", F.lit(0))
-    is_onward = ((F.col("step") == 0) | (F.col("step") > furthest)) & (furthest < progress(F.lit(DEALER_STOCK)))
-    following = {"next_status": along.following("status_code"), "left_date": along.following("entered_date")}
-    return stays.conform(ranked.where(is_onward).withColumns(following))
+    order = ("entered_date", "step", "status_code")
+    along, onward = Along("vehicle_key", *order), Along("vehicle_key", *order, within=["is_onward"])
+    step, furthest = F.col("step"), F.coalesce(along.highest_before(F.col("step")), F.lit(0))
+    is_onward = ((step == 0) | (step > furthest)) & (furthest < progress(F.lit(DEALER_STOCK)))
+    ranked = entries.withColumn("step", progress(F.col("status_code")))
+    return ranked.withColumns({"is_onward": is_onward, "is_first": along.is_first()}).withColumns(
+        {"next_status": onward.following("status_code"), "left_date": onward.following("entered_date")}
+    )
 
 
 def _openings(looks: DataFrame, settings: Settings) -> DataFrame:

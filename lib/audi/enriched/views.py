@@ -1,21 +1,17 @@
 """Each source's view of each vehicle."""
 
-from datetime import date
-
-from pyspark.sql import DataFrame
+from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
-from audi.domain.identity import token, with_trim
-from audi.domain.rows import SEPARATOR
+from audi.domain import lifecycle
+from audi.domain.identity import token, with_changed_trims, with_trim
+from audi.domain.rows import SEPARATOR, differing
 from audi.domain.sightings import STATED, sighting_order
-from audi.domain.statuses import DEALER_STOCK
+from audi.domain.vehicles import dealer_or_none
 from audi.engine.windows import Along, bucketed
-from audi.enriched.spells import revised
-from audi.ops.looks import with_missed_date
 from audi.tables.columns import Field
-from audi.tables.declaration import table
+from audi.tables.declaration import DAY, WEEK, Reach, table
 
-ORDER = ["order_number", "order_start_date"]
 INPUTS = ["enriched.spells", "ops.looks", "consolidated.models"]
 COLUMNS: list[str | Field] = [
     "vehicle_key",
@@ -25,68 +21,67 @@ COLUMNS: list[str | Field] = [
     "trim_code first_seen_date last_seen_date",
     Field("first_stock_date", "date", "The first day the source showed the vehicle at DEALER_STOCK."),
     "arrival_date missed_date",
+    WEEK,
 ]
 
 
-@table("enriched", inputs=INPUTS, upkeep="revised", columns=COLUMNS)
-def onegraph_inventory(
-    spells: DataFrame, looks: DataFrame, models: DataFrame, *, earlier: DataFrame | None = None, since: date = date.min
-) -> DataFrame:
+def _reach(source: str) -> dict[str, Reach | None]:
+    def awaiting_changed_looks(stored: DataFrame, before: DataFrame, after: DataFrame) -> DataFrame:
+        """The views whose dealer gained or lost a look between their last sighting and the day they were missed."""
+        is_own_look = (F.col("source") == source) & F.col("is_look")
+        changed = differing(before.where(is_own_look), after.where(is_own_look), ["dealer_id", DAY])
+        spans = changed.groupBy(dealer_or_none().alias("dealer")).agg(
+            F.min(DAY).alias("first_change"), F.max(DAY).alias("last_change")
+        )
+        was_missed_before = (F.col("missed_date") < F.col("first_change")).eqNullSafe(True)
+        beside = stored.withColumn("dealer", dealer_or_none()).join(F.broadcast(spans), "dealer", "inner")
+        return beside.where((F.col("last_seen_date") < F.col("last_change")) & ~was_missed_before)
+
+    return {"ops.looks": awaiting_changed_looks, "consolidated.models": with_changed_trims}
+
+
+@table("enriched", revision=2, inputs=INPUTS, upkeep="by vehicle", reached_by=_reach("onegraph"), columns=COLUMNS)
+def onegraph_inventory(spells: DataFrame, looks: DataFrame, models: DataFrame) -> DataFrame:
     """One row per vehicle that OneGraph ever listed, with the latest value it stated for each field."""
-    spells = spells.where(F.col("source") == "onegraph")
-    views = revised(lambda some: _stated(some).drop("order_start_date"), spells, earlier, since)
-    return _placed(views, "onegraph", looks, models)
+    return _views("onegraph", spells, looks, models)
 
 
-@table("enriched", inputs=INPUTS, upkeep="revised", columns=[*COLUMNS, "order_start_date order_last_vin"])
-def accessaudi_inventory(
-    spells: DataFrame, looks: DataFrame, models: DataFrame, *, earlier: DataFrame | None = None, since: date = date.min
-) -> DataFrame:
+@table(
+    "enriched",
+    revision=2,
+    inputs=INPUTS,
+    upkeep="by vehicle",
+    reached_by=_reach("accessaudi"),
+    columns=[*COLUMNS, "order_start_date order_last_vin"],
+)
+def accessaudi_inventory(spells: DataFrame, looks: DataFrame, models: DataFrame) -> DataFrame:
     """One row per vehicle that the portal ever listed, with the latest value it stated for each field."""
-    spells = spells.where(F.col("source") == "accessaudi")
-    views = _placed(revised(_stated, spells, earlier, since), "accessaudi", looks, models)
-    return views.join(_last_vins(spells.where(F.col("shelved_month").isNull())), ORDER, "left")
+    return _views("accessaudi", spells, looks, models)
 
 
-def _stated(spells: DataFrame) -> DataFrame:
-    """What one source's spells alone say of each vehicle."""
-    return _latest_values(spells.where(F.col("shelved_month").isNull())).join(_dates(spells), "vehicle_key", "inner")
-
-
-def _placed(views: DataFrame, source: str, looks: DataFrame, models: DataFrame) -> DataFrame:
-    """Add what can change with no sighting: whether the source has looked since, and the trim."""
-    views = with_missed_date(views, looks.where(F.col("source") == source))
-    views = views.withColumn("option_trim_code", token(F.col("option_codes")))
+def _views(source: str, spells: DataFrame, looks: DataFrame, models: DataFrame) -> DataFrame:
+    own = spells.where((F.col("source") == source) & F.col("vehicle_key").isNotNull())
+    by_vehicle = bucketed(own, "vehicle_key").repartition("bucket")  # one shuffle serves the windows and the grouping
+    views = _latest_values(lifecycle.with_arrival(by_vehicle)).withColumn(
+        "option_trim_code", token(F.col("option_codes"))
+    )
+    views = lifecycle.with_missed_date(views, looks.where(F.col("source") == source))
     return with_trim(views, models, F.coalesce(F.nullif("catalog_trim_code", F.lit("")), "option_trim_code"))
 
 
 def _latest_values(spells: DataFrame) -> DataFrame:
-    ranked = _ranked(spells, "vehicle_key").withColumn("option_codes", F.array_join("option_codes", SEPARATOR))
+    """For each vehicle, the last value that its spells state of each field."""
+    rank = Along("vehicle_key", *sighting_order("last_seen_date")).rank()
+    ranked = spells.withColumns({"rank": rank, "option_codes": F.array_join("option_codes", SEPARATOR)})
+
+    def last(name: str, stating: str) -> Column:
+        return F.max_by(name, F.when(F.col(stating).isNotNull(), F.col("rank"))).alias(name)
+
     remembered = [name for name in (*STATED, "order_start_date") if name != "advertised_price"]
-    latest = ranked.groupBy("vehicle_key").agg(
-        F.max("last_seen_date").alias("last_seen_date"),
-        F.max_by("advertised_price", "rank").alias("advertised_price"),  # a price that was taken down is gone
-        *(F.max_by(name, F.when(F.col(name).isNotNull(), F.col("rank"))).alias(name) for name in remembered),
+    of_last_spell = ["last_seen_date", "advertised_price"]  # a price that was taken down is gone
+    latest = ranked.groupBy("bucket", "vehicle_key", WEEK, "first_seen_date", "first_stock_date", "arrival_date").agg(
+        *(last(name, stating=name) for name in remembered),
+        *(last(name, stating="rank") for name in of_last_spell),
+        last("order_last_vin", stating="order_number"),
     )
     return latest.withColumn("option_codes", F.split("option_codes", SEPARATOR))
-
-
-def _last_vins(spells: DataFrame) -> DataFrame:
-    ranked = _ranked(spells.where(F.col("order_number").isNotNull() & F.col("vin").isNotNull()), "order_number")
-    return ranked.groupBy(*ORDER).agg(F.max_by("vin", "rank").alias("order_last_vin"))
-
-
-def _ranked(spells: DataFrame, key: str) -> DataFrame:
-    return bucketed(spells, key).withColumn("rank", Along(key, *sighting_order("last_seen_date")).rank())
-
-
-def _dates(spells: DataFrame) -> DataFrame:
-    day, is_stock = F.col("first_seen_date"), F.col("vehicle_order_status") == DEALER_STOCK
-    firsts = spells.groupBy("vehicle_key").agg(
-        F.min(day).alias("first_seen_date"),
-        F.min(F.when(is_stock, day)).alias("first_stock_date"),
-        F.min(F.when(~is_stock, day)).alias("first_other_date"),
-    )
-    # A source whose coverage opens on the lot saw its own start, not an arrival.
-    watched = F.col("first_other_date") < F.col("first_stock_date")
-    return firsts.withColumn("arrival_date", F.when(watched, F.col("first_stock_date"))).drop("first_other_date")

@@ -1,7 +1,8 @@
 """The one module that touches Delta: where a table lives, how it is written, and its versions."""
 
+import json
 import shutil
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from datetime import date
@@ -19,9 +20,9 @@ from audi.engine.arrow import frame, struct_type
 from audi.engine.engines import Engine
 from audi.errors import AudiError
 from audi.lake.lease import Lease
-from audi.tables.declaration import DAY, Table
+from audi.tables.declaration import DAY, WEEK, Table
 
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 AUDIT_DAYS = 400  # how long a publish can be read again
 # Delta counts a version's age from its commit, and a quiet table's last commit is older than the publish that names it.
 # So a run renews a table that has been quiet this long, and Delta keeps both spans and a long pause between runs.
@@ -33,7 +34,9 @@ EXPIRED = (
     "DELTA_TRUNCATED_TRANSACTION_LOG",
 )
 STALE = "audi: the table no longer holds the rows that were read"
+OUTSIDE = "audi: a row lies outside the part of the table that it was to replace"
 CONFLICTS = (STALE, "DELTA_CONCURRENT_", "DELTA_METADATA_CHANGED")
+HOUSEKEEPING = ("OPTIMIZE", "VACUUM START", "VACUUM END", "SET TBLPROPERTIES")  # these commits change no row
 FORMAT = {"audi.formatVersion": str(FORMAT_VERSION)}
 RETENTION = {  # Delta refuses to travel past either of these, even where nothing was vacuumed
     "delta.deletedFileRetentionDuration": f"interval {RETENTION_DAYS} days",
@@ -79,6 +82,15 @@ class Lake:
             return max(self._commits(table))
         return int(self.spark.sql(f"DESCRIBE HISTORY {self._sql_name(table)} LIMIT 1").collect()[0]["version"])
 
+    def was_written_since(self, table: Table, version: int) -> bool:
+        """Whether the table's newest rows may differ from those of a version."""
+        if self._folder:
+            operations = [self._operation(table, commit) for commit in self._commits(table) if commit > version]
+        else:
+            history = self.spark.sql(f"DESCRIBE HISTORY {self._sql_name(table)}").where(F.col("version") > version)
+            operations = [row["operation"] for row in history.select("operation").collect()]
+        return any(operation not in HOUSEKEEPING for operation in operations)
+
     def read(self, table: Table, version: int | None = None) -> DataFrame:
         """The table's newest rows, or those of a version. No file of the lake changes."""
         reader = self.spark.read.format("delta")
@@ -118,7 +130,7 @@ class Lake:
         stored = self.read(table)
         if dict(stored.dtypes) == {field.name: field.dataType.simpleString() for field in struct_type(table.ddl)}:
             return
-        if table.inputs and table.upkeep in ("days", "carried"):  # a long history, which is about to be derived anew
+        if table.inputs and (table.upkeep == "by day" or table.folding):  # a long history, about to be derived anew
             with self._name_of(table) as name:
                 self.spark.sql(f"CREATE OR REPLACE TABLE {name} {_definition(table)} {self._location(table)}")
         else:
@@ -137,6 +149,8 @@ class Lake:
         if where and not table.partition_by:
             # Such a table is small. Rewriting it keeps it one file, where a file a day would slow every read.
             rows, where = self.read(table).where(f"NOT ({where})").unionByName(rows).repartition(1), None
+        if where:  # Sail would add a row that fails the condition, where Spark refuses it
+            rows = rows.where(f"if({where}, true, CAST(raise_error({_text(OUTSIDE)}) AS boolean))")
         rows = self._by_name(table, rows) if where or not self._folder else rows
         writer = rows.write.format("delta").mode("overwrite")
         if self._folder:
@@ -169,12 +183,15 @@ class Lake:
             raise
         return True
 
-    def merge(self, table: Table, rows: DataFrame) -> None:
-        """Make the table equal to `rows`: insert what is new, update what differs, delete what left."""
+    def merge(self, table: Table, rows: DataFrame, weeks: Collection[date] | None = None) -> None:
+        """Make the table, or some weeks of it, equal to `rows`: insert what is new, update or delete the rest."""
         self._require_lease()
         same_key = " AND ".join(f"old.`{column}` = new.`{column}`" for column in table.key)
+        stored = self.read(table)
+        if weeks is not None:  # in the condition, it has Delta pass over the files of every other week
+            stored, same_key = stored.where(in_weeks(weeks)), f"{in_weeks(weeks, f'old.{WEEK}')} AND {same_key}"
         # MERGE passes over its source several times, so it is given only the rows that change.
-        with self._view(self.engine.computed_once(_changes(table, self.read(table), rows))) as source:
+        with self._view(self.engine.computed_once(_changes(table, stored, rows))) as source:
             self.spark.sql(f"""
                 MERGE INTO {self._sql_name(table)} AS old USING {source} AS new ON {same_key}
                 WHEN MATCHED AND new.has_left THEN DELETE
@@ -302,10 +319,23 @@ class Lake:
         log = Path(self._path(table), "_delta_log")
         return [int(commit.stem) for commit in log.glob("*.json") if commit.stem.isdigit()]
 
+    def _operation(self, table: Table, commit: int) -> str | None:
+        actions = map(json.loads, Path(self._path(table), f"_delta_log/{commit:020}.json").read_bytes().splitlines())
+        return next((action["commitInfo"].get("operation") for action in actions if "commitInfo" in action), None)
+
 
 def on_days(days: Sequence[date]) -> str:
     """A SQL condition for the rows of some snapshot days."""
-    return f"{DAY} IN ({', '.join(f'DATE {_text(str(day))}' for day in days)})" if days else "false"
+    return _is_among(DAY, days)
+
+
+def in_weeks(weeks: Collection[date], column: str = WEEK) -> str:
+    """A SQL condition for the rows of some weeks, in a table that is kept by vehicle."""
+    return _is_among(column, weeks)
+
+
+def _is_among(column: str, days: Collection[date]) -> str:
+    return f"{column} IN ({', '.join(f'DATE {_text(str(day))}' for day in sorted(days))})" if days else "false"
 
 
 def _changes(table: Table, old: DataFrame, new: DataFrame) -> DataFrame:

@@ -41,6 +41,13 @@ RUNS = log_table(
         Field("row_counts", "map<string, bigint>", "The rows of each published table."),
         Field("overrides", "string", "The settings that were not at their default, as JSON. Later runs keep them."),
         Field("day_changes", "array<string>", "The days that it corrected, withdrew, set aside or loaded late."),
+        Field("watermarks", "map<string, date>", "For each feed, the latest day that was in use."),
+        Field(
+            "derived_weeks",
+            "map<string, array<date>>",
+            "For each table kept by vehicle that the run worked on: the weeks that it derived, or null for all.",
+        ),
+        Field("rebuild_reasons", "array<string>", "Why it derived more than new days call for."),
     ],
 )
 
@@ -69,6 +76,9 @@ class Run:
     row_counts: dict[str, int] = field(default_factory=dict)
     overrides: str | None = None  # None before format 3
     day_changes: list[str] = field(default_factory=list)
+    watermarks: dict[str, date] = field(default_factory=dict)
+    derived_weeks: dict[str, list[date] | None] = field(default_factory=dict)
+    rebuild_reasons: list[str] = field(default_factory=list)
 
     @property
     def is_finished(self) -> bool:
@@ -115,6 +125,10 @@ class Ledger:
     @property
     def as_of(self) -> date:
         return as_of_day(load.key for load in self.in_use or self.held)
+
+    @property
+    def watermarks(self) -> dict[str, date]:
+        return {load.feed: load.snapshot_date for load in sorted(self.in_use, key=lambda load: load.key)}
 
     @property
     def next_run_id(self) -> int:

@@ -54,7 +54,7 @@ def _tend(lake: Lake, table: Table) -> Upkeep:
             raise AudiError("this engine has no VACUUM or OPTIMIZE; run `audi maintain --engine spark`") from None
         raise
     # Only MERGE leaves a table in ever more files. The others are written whole, or a partition at a time.
-    if table.upkeep != "merged":
+    if not table.is_merged:
         return Upkeep(table.name, None, None)
     before = len(lake.read(table).inputFiles())
     if before <= FEW_FILES:

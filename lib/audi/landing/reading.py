@@ -1,12 +1,13 @@
 """The JSON documents of landed files."""
 
 import codecs
-import io
 from collections.abc import Iterator
 from datetime import date
 from functools import partial
-from itertools import islice
+from itertools import chain
 from pathlib import Path
+from tempfile import SpooledTemporaryFile
+from typing import IO
 
 import pyarrow as pa
 from isal import igzip, isal_zlib
@@ -14,7 +15,9 @@ from isal import igzip, isal_zlib
 from audi.landing.file_names import DATA_FILE
 
 EMPTY_FILE, LARGE_FILE = "the file is empty", "the file holds more than the limit"
-ARROW_BATCH_BYTES = 4 << 20
+MEGABYTE = 1 << 20
+ARROW_BATCH_BYTES, SPOOL_BYTES = 4 * MEGABYTE, 16 * MEGABYTE
+MAX_DOCUMENT_MEGABYTES = 32  # a document is parsed whole, and a worker has 1 GB. A page of 1,000 cars takes 3
 DOCUMENTS = pa.schema(
     {
         "snapshot_date": pa.date32(),
@@ -44,28 +47,43 @@ def read_files(files: Iterator[pa.RecordBatch], max_megabytes: int) -> Iterator[
 
 
 def documents(path: Path, max_megabytes: int) -> Iterator[tuple[int, str | None, bytes | None]]:
-    """Each document of a file as (line number, None, text). A file that gives none is (1, the reason, None)."""
+    """Each document of a file as (line number, None, text). A file that gives none is (1, the reason, None).
+
+    A fault at its very end spoils a file, so it is first copied aside. A large one then waits on disk, not in memory.
+    """
     name = DATA_FILE.fullmatch(path.name)
     assert name
-    try:
-        with igzip.open(path) if name["zipped"] else path.open("rb") as file:
-            # A megabyte at a time: one read up to the limit would allocate all of it, for every small file.
-            data = b"".join(islice(iter(partial(file.read, 1 << 20), b""), max_megabytes + 1))
-        if len(data) > max_megabytes << 20:
-            yield 1, f"{LARGE_FILE} of {max_megabytes} MB (max_file_megabytes)", None
+    with SpooledTemporaryFile(SPOOL_BYTES) as copy:
+        try:
+            with igzip.open(path) if name["zipped"] else path.open("rb") as file:
+                problem = _copy(file, copy, max_megabytes, is_lines=bool(name["lines"]))
+        except (igzip.BadGzipFile, EOFError, isal_zlib.error) as error:
+            problem = f"broken gzip: {error}"
+        if problem:
+            yield 1, problem, None
             return
-        if not data.isascii():
-            data.decode()
-    except (igzip.BadGzipFile, EOFError, isal_zlib.error) as error:
-        yield 1, f"broken gzip: {error}", None
-        return
-    except UnicodeDecodeError as error:
-        yield 1, f"not UTF-8: {error.reason} at byte {error.start}", None
-        return
-    data = data.removeprefix(codecs.BOM_UTF8)
-    if not data or data.isspace():
-        yield 1, EMPTY_FILE, None
-        return
-    for line_number, line in enumerate(io.BytesIO(data) if name["lines"] else [data], 1):
-        if text := line.strip():
-            yield line_number, None, text
+        copy.seek(0)
+        for line_number, line in enumerate(copy if name["lines"] else [copy.read()], 1):
+            if text := line.strip():
+                yield line_number, None, text
+
+
+def _copy(file: IO[bytes], copy: IO[bytes], max_megabytes: int, *, is_lines: bool) -> str | None:
+    """Copy a file's text, a megabyte at a time and without its BOM. Gives the reason if it cannot be used."""
+    utf8, size, document_size, is_blank = codecs.getincrementaldecoder("utf-8")(), 0, 0, True
+    for chunk in chain(iter(partial(file.read, MEGABYTE), b""), [b""]):
+        text = chunk if size else chunk.removeprefix(codecs.BOM_UTF8)
+        size += len(chunk)
+        if size > max_megabytes * MEGABYTE:
+            return f"{LARGE_FILE} of {max_megabytes} MB (max_file_megabytes)"
+        line_end = chunk.rfind(b"\n") if is_lines else -1
+        document_size = document_size + len(chunk) if line_end < 0 else len(chunk) - line_end - 1
+        if document_size > MAX_DOCUMENT_MEGABYTES * MEGABYTE:
+            return f"it holds a JSON document of over {MAX_DOCUMENT_MEGABYTES} MB; land one page or row to a line"
+        try:
+            utf8.decode(chunk, final=not chunk)
+        except UnicodeDecodeError as error:
+            return f"not UTF-8: {error.reason} at byte {size - len(error.object) + error.start}"
+        is_blank = is_blank and not text.strip()
+        copy.write(text)
+    return EMPTY_FILE if is_blank else None

@@ -16,7 +16,8 @@ from audi.loading import surveying
 from audi.loading.comparing import Choice, Comparison, Decision
 from audi.loading.surveying import is_among
 from audi.raw.payloads import listing
-from audi.tables.declaration import DAY
+from audi.tables import registry
+from audi.tables.declaration import DAY, Table
 
 
 @dataclass(frozen=True)
@@ -66,9 +67,10 @@ def plan_intake(ledger: Ledger, request: LoadRequest, settings: Settings, run_id
     return intakes
 
 
-def take_in(lake: Lake, feed: str, intakes: Sequence[Intake], loads: Sequence[Load], settings: Settings) -> None:
-    """Write one feed's intakes. Each day changes in one commit, so a kill leaves it as it was, or whole."""
-    raw, by_day = raw_table(feed), {one.landed.day: one for one in intakes if one.taken or one.replaced}
+def take_in(lake: Lake, raw: Table, intakes: Sequence[Intake], loads: Sequence[Load], settings: Settings) -> None:
+    """Write the intakes of one raw table. Each day changes in one commit, so a kill leaves it as it was, or whole."""
+    [feed] = registry.feeds_of(raw)
+    by_day = {one.landed.day: one for one in intakes if one.landed.feed == feed and (one.taken or one.replaced)}
     changing = {load.snapshot_date: load for load in loads if load.snapshot_date in by_day}
     for days in batches(changing.values(), settings.batch_megabytes):
         rows = raw(listing(lake.spark, [by_day[day].landed.only(by_day[day].taken) for day in days]), settings=settings)

@@ -32,7 +32,7 @@ def notices(ledger: Ledger, settings: Settings) -> list[Notice]:
     # A day that was set aside is news in the publish that brought it, and until its feed lands a sound one.
     before = next(reversed(ledger.publishes[:-1]), None)
     brought = {load.key for load in ledger.loads_since(before)}
-    last_sound = {load.feed: load.snapshot_date for load in sorted(ledger.in_use, key=lambda load: load.key)}
+    last_sound = ledger.watermarks
     found = []
     for load in ledger.loads.values():
         if load.set_aside and not load.is_withdrawn:

@@ -46,4 +46,4 @@ def _landed_models(ledger: Ledger, recipe: Recipe, landed: list[LandedDay]) -> l
         )
         for feed in MODEL_FEEDS
     }
-    return records(Derived(spark, raw, **context)[MODELS])
+    return records(Derived(ledger.lake.engine, raw, **context)[MODELS])

@@ -10,16 +10,22 @@ from datetime import date
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
+from audi.config.feeds import INVENTORY_FEEDS
 from audi.domain.rows import digest_of
 from audi.domain.statuses import KNOWN_STATUSES
 from audi.engine.arrow import records
 from audi.lake.delta import on_days
 from audi.lake.loads import Load, Profile
-from audi.tables.declaration import DAY
+from audi.loading.surveying import records_table
+from audi.tables.declaration import DAY, Table
 
 MIN_REPEATED = 500  # a smaller market can really stand still for a day
 MIN_COMPARED = 10  # the sightings below which a share says nothing
 READABLE = {"list_prices": "list price", "asking_prices": "advertised price", "statuses": "status"}
+
+
+def screened_tables() -> list[Table]:
+    return [records_table(feed) for feed in INVENTORY_FEEDS]
 
 
 def screen(loads: Collection[Load], decoded: Collection[Load], cars: DataFrame) -> list[Load]:

@@ -8,8 +8,7 @@ from pyspark.sql import functions as F
 from audi.config.settings import Settings
 from audi.domain.rows import days_since
 from audi.domain.statuses import DEALER_STOCK, FACTORY
-from audi.domain.vehicles import delisted_date, is_active, is_on_lot, on_lot_since
-from audi.ops.looks import dealer_or_none
+from audi.domain.vehicles import dealer_or_none, delisted_date, is_active, is_on_lot, on_lot_since
 from audi.tables.columns import Field
 from audi.tables.declaration import DAY, table
 

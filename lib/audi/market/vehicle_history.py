@@ -1,26 +1,24 @@
 """The inventory's merge of status, dealer and price, replayed on each day that could change it."""
 
-from datetime import date
-
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
 from audi.config.settings import Settings
-from audi.domain.priority import first_stated
+from audi.domain.priority import last_seen_by_any, leading_status, leading_value, with_freshness
 from audi.domain.sightings import SOURCES, sighting_order
 from audi.domain.vehicles import vehicle_key
-from audi.engine.windows import Along, bucketed, with_highest_before
-from audi.enriched.spells import touched_keys
+from audi.engine.windows import Along, bucketed
 from audi.tables.columns import MONEY, Field
-from audi.tables.declaration import table
+from audi.tables.declaration import WEEK, table
 
 TRACKED = {"status": "status_code", "dealer": "dealer_id", "price": "advertised_price"}
 
 
 @table(
     "market",
+    revision=2,
     inputs=["consolidated.inventory", "enriched.spells"],
-    upkeep="revised",
+    upkeep="by vehicle",
     key="inventory_id from_date",
     settings="stale_after_days source_priority",
     columns=[
@@ -32,64 +30,51 @@ TRACKED = {"status": "status_code", "dealer": "dealer_id", "price": "advertised_
         Field("price_change", MONEY, "The price less the last one advertised before it. A markdown is negative."),
         Field("previous_dealer_id", "string", "The dealer that the vehicle left that day. Null unless it moved."),
         Field("dealer_since_date", "date", "The first day of the vehicle's unbroken time with this dealer."),
+        WEEK,
     ],
 )
-def vehicle_history(
-    inventory: DataFrame,
-    spells: DataFrame,
-    *,
-    settings: Settings,
-    earlier: DataFrame | None = None,
-    since: date = date.min,
-) -> DataFrame:
+def vehicle_history(inventory: DataFrame, spells: DataFrame, *, settings: Settings) -> DataFrame:
     """One row per change of status, dealer or price of a vehicle. Its latest row agrees with the inventory."""
     vehicles = inventory.select(vehicle_key(), "inventory_id")
-    if earlier is None:
-        return _history(vehicles, spells, settings)
-    touched = touched_keys(spells, since)
-    others = vehicles.join(touched, "vehicle_key", "left_anti").select("inventory_id")
-    revised = _history(vehicles.join(touched, "vehicle_key", "left_semi"), spells, settings)
-    return revised.unionByName(earlier.join(F.broadcast(others), "inventory_id", "left_semi"))
-
-
-def _history(vehicles: DataFrame, spells: DataFrame, settings: Settings) -> DataFrame:
     theirs = bucketed(spells.join(F.broadcast(vehicles), "vehicle_key", "inner"), "inventory_id")
     views = _views(_uneclipsed(theirs.repartition("bucket")))  # one shuffle serves every window
-    return vehicle_history.conform(_changes(_merged(_with_lapses(views, settings), settings)))
+    return _changes(_merged(_with_lapses(views, settings), settings))
 
 
 def _uneclipsed(spells: DataFrame) -> DataFrame:
     """A VIN under two order numbers has overlapping spells. One that begins and ends within another says nothing."""
     latest_first = Along("view", *sighting_order("last_seen_date", reverse=True))
     earliness = -F.unix_date("first_seen_date")
-    rows = with_highest_before(spells.withColumn("view", F.concat("inventory_id", "source")), latest_first, earliness)
-    return rows.where(F.coalesce(earliness > F.col("highest_before"), F.lit(True)))
+    begins_earlier = F.coalesce(earliness > latest_first.highest_before(earliness), F.lit(True))
+    viewed = spells.withColumn("view", F.concat("inventory_id", "source"))
+    return viewed.withColumn("begins_earlier", begins_earlier).where("begins_earlier")
 
 
 def _views(spells: DataFrame) -> DataFrame:
     """What each source held on each day that a spell began, and until when it went on saying so."""
     along = Along("inventory_id", "first_seen_date", "source")
 
-    def latest(source: str, value: Column | str) -> Column:
-        return along.latest(F.when(F.col("source") == source, F.col(value) if isinstance(value, str) else value))
+    def latest(source: str, value: Column) -> Column:
+        return along.latest(F.when(F.col("source") == source, value))
 
-    names = {"status": "vehicle_order_status", "dealer": "dealer_id", "until": "last_seen_date"}
+    names = ("vehicle_order_status", "dealer_id", "last_seen_date")
     # No price is zero, so that zero can stand for one that was taken down.
     price = latest("onegraph", F.coalesce("advertised_price", F.lit(0)))
     views = spells.select(
         "bucket",
         "inventory_id",
+        WEEK,
         F.col("first_seen_date").alias("from_date"),
         along.following("first_seen_date").alias("next_date"),
         price.alias("price"),
-        *(latest(source, column).alias(f"{source}_{name}") for source in SOURCES for name, column in names.items()),
+        *(latest(source, F.col(name)).alias(f"{source}_{name}") for source in SOURCES for name in names),
     )
     return views.where(~F.col("next_date").eqNullSafe(F.col("from_date")))
 
 
 def _with_lapses(views: DataFrame, settings: Settings) -> DataFrame:
     """Add the day on which one view goes stale, where that falls between two spells' first days."""
-    ends = [f"{source}_until" for source in SOURCES]
+    ends = [f"{source}_last_seen_date" for source in SOURCES]
     lapse = F.date_add(F.least(*ends), settings.stale_after_days + 1)
     stale_from = F.when(lapse <= F.greatest(*ends), lapse)
     is_between = (stale_from > F.col("from_date")) & F.coalesce(stale_from < F.col("next_date"), F.lit(True))
@@ -99,18 +84,13 @@ def _with_lapses(views: DataFrame, settings: Settings) -> DataFrame:
 
 def _merged(views: DataFrame, settings: Settings) -> DataFrame:
     """One source speaks for a field until it goes stale, so the other's lag never shows as a change."""
-    last_seen = F.least("from_date", F.greatest(*(f"{source}_until" for source in SOURCES)))
-
-    def fresh(name: str, source: str) -> Column:
-        return F.when(F.datediff(last_seen, f"{source}_until") <= settings.stale_after_days, F.col(f"{source}_{name}"))
-
-    priority = settings.source_priority
-    return views.select(
+    return with_freshness(views, F.least("from_date", last_seen_by_any()), settings).select(
         "bucket",
         "inventory_id",
+        WEEK,
         "from_date",
-        F.coalesce(fresh("status", "accessaudi"), fresh("status", "onegraph")).alias("status_code"),
-        F.coalesce(*(fresh("dealer", s) for s in priority), first_stated("dealer", priority)).alias("dealer_id"),
+        leading_status().alias("status_code"),
+        leading_value("dealer_id").alias("dealer_id"),
         F.when(F.col("price") > 0, F.col("price")).alias("advertised_price"),
     )
 

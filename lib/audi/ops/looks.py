@@ -1,12 +1,13 @@
 """Absence counts only where a source looked. This is where it did."""
 
-from pyspark.sql import Column, DataFrame, Window
+from pyspark.sql import DataFrame, Window
 from pyspark.sql import functions as F
 
 from audi.config.settings import Settings
 from audi.domain.rows import first_rows
 from audi.tables.columns import Field
 from audi.tables.declaration import DAY, check, table
+from audi.transformed.day_summary import dealer_counts
 
 LOOKED, SWEPT = "looked", "empty in a complete sweep"
 TRUNCATED, INCOMPLETE, NO_FILE = "truncated", "incomplete search", "no file of its own"
@@ -15,7 +16,7 @@ TRUNCATED, INCOMPLETE, NO_FILE = "truncated", "incomplete search", "no file of i
 @table(
     "ops",
     job="enriched",
-    inputs=["transformed.dealer_counts"],
+    inputs=["transformed.day_summary"],
     settings="outage_baseline_days outage_min_vehicles",
     columns=[
         "snapshot_date source dealer_id sightings",
@@ -24,31 +25,12 @@ TRUNCATED, INCOMPLETE, NO_FILE = "truncated", "incomplete search", "no file of i
         Field("is_look", "boolean", "Whether a vehicle missing that day was really missing."),
     ],
 )
-def looks(counts: DataFrame, *, settings: Settings) -> DataFrame:
+def looks(summary: DataFrame, *, settings: Settings) -> DataFrame:
     """One row per source, dealer and day with any evidence. A day with no row is an outage, not a sell-out."""
+    counts = dealer_counts(summary)
     judged = _judge_counts(counts, settings)
     rows = judged.unionByName(_judge_sweeps(counts, judged, settings), allowMissingColumns=True)
     return rows.withColumn("is_look", F.col("verdict").isin(LOOKED, SWEPT))
-
-
-def dealer_or_none() -> Column:
-    """A key that also joins the looks at cars with no dealer."""
-    return F.coalesce("dealer_id", F.lit(""))
-
-
-def with_missed_date(views: DataFrame, looks: DataFrame) -> DataFrame:
-    """Add `missed_date`: the first of one source's looks at a view's dealer after its last sighting."""
-    # Each look is spelled out for the days since the one before, so that a view meets one row and not a year of them.
-    begun = looks.withColumn("first_date", F.min(DAY).over(Window.partitionBy("source"))).where("is_look")
-    since = F.coalesce(F.lag(DAY).over(Window.partitionBy("source", "dealer_id").orderBy(DAY)), "first_date")
-    waits = begun.withColumn("days", F.datediff(DAY, since)).where(F.col("days") > 0)
-    next_looks = waits.withColumn("wait", F.explode(F.sequence(F.lit(1), "days"))).select(
-        dealer_or_none().alias("dealer"),
-        F.date_sub(DAY, F.col("wait")).alias("last_seen_date"),
-        F.col(DAY).alias("missed_date"),
-    )
-    keyed = views.withColumn("dealer", dealer_or_none())
-    return keyed.join(F.broadcast(next_looks), ["dealer", "last_seen_date"], "left")
 
 
 def _judge_counts(counts: DataFrame, settings: Settings) -> DataFrame:

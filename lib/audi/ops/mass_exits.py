@@ -4,18 +4,15 @@ from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from audi.config.settings import Settings
-from audi.domain.identity import LINE
+from audi.domain.lifecycle import BY_DEALER, BY_LINE, WHEN
 from audi.domain.rows import stacked
 from audi.domain.sightings import SOURCES
 from audi.tables.columns import Field
 from audi.tables.declaration import DAY, table
+from audi.transformed.day_summary import dealer_counts, line_counts
 
 # The most that really sells between two looks, as a share of what was listed.
 BASE_PERCENT, PERCENT_PER_DAY = 22, 3
-
-WHEN = ["last_seen_date", "missed_date"]
-BY_DEALER, BY_LINE = ["dealer_id"], list(LINE)
-GROUPINGS = {"onegraph": (BY_DEALER, BY_LINE), "accessaudi": (BY_DEALER,)}
 
 
 @table(
@@ -24,8 +21,7 @@ GROUPINGS = {"onegraph": (BY_DEALER, BY_LINE), "accessaudi": (BY_DEALER,)}
     inputs=[
         "enriched.onegraph_inventory",
         "enriched.accessaudi_inventory",
-        "transformed.dealer_counts",
-        "transformed.line_counts",
+        "transformed.day_summary",
     ],
     settings="mass_exit_min_vehicles",
     columns=[
@@ -38,30 +34,18 @@ GROUPINGS = {"onegraph": (BY_DEALER, BY_LINE), "accessaudi": (BY_DEALER,)}
         Field("limit_percent", "int", "The share of those listed that could have sold by missed_date."),
     ],
 )
-def mass_exits(
-    onegraph: DataFrame, portal: DataFrame, dealer_counts: DataFrame, line_counts: DataFrame, *, settings: Settings
-) -> DataFrame:
+def mass_exits(onegraph: DataFrame, portal: DataFrame, summary: DataFrame, *, settings: Settings) -> DataFrame:
     """One row per group of vehicles that a source dropped at once, from a dealer or from a model line."""
     views = stacked(
         rows.select(F.lit(source).alias("source"), *BY_DEALER, *BY_LINE, *WHEN)
         for source, rows in zip(SOURCES, (onegraph, portal), strict=True)
     )
     of_onegraph = views.where(F.col("source") == "onegraph")
-    of_dealers = _large_groups(views, dealer_counts, BY_DEALER, settings)
-    of_lines = _large_groups(of_onegraph, line_counts.withColumn("source", F.lit("onegraph")), BY_LINE, settings)
+    of_dealers = _large_groups(views, dealer_counts(summary), BY_DEALER, settings)
+    of_lines = _large_groups(of_onegraph, line_counts(summary), BY_LINE, settings)
     limit = BASE_PERCENT + PERCENT_PER_DAY * F.datediff("missed_date", "last_seen_date")
     exits = of_dealers.unionByName(of_lines, allowMissingColumns=True).withColumn("limit_percent", limit)
     return exits.where(100 * F.col("vehicles") > F.col("limit_percent") * F.col("listed"))
-
-
-def with_is_gone(views: DataFrame, exits: DataFrame, source: str) -> DataFrame:
-    """Add `is_gone` to a source's views: a look missed the vehicle, and it did not leave in a mass exit."""
-    views = views.withColumn("is_gone", F.col("missed_date").isNotNull())
-    for group in GROUPINGS[source]:
-        groups = exits.where(F.col("source") == source).select(*group, *WHEN, F.lit(True).alias("is_spared"))
-        views = views.join(F.broadcast(groups), [*group, *WHEN], "left")
-        views = views.withColumn("is_gone", F.col("is_gone") & F.col("is_spared").isNull()).drop("is_spared")
-    return views
 
 
 def _large_groups(views: DataFrame, counts: DataFrame, group: list[str], settings: Settings) -> DataFrame:

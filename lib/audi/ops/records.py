@@ -35,7 +35,7 @@ USUALLY_FILLED = 0.25
     "ops",
     job="transformed",
     inputs=RECORDS,
-    upkeep="days",
+    upkeep="by day",
     columns=[
         "snapshot_date feed",
         Field("file", "string", "The landed file, from the top of the landing folder."),
@@ -57,7 +57,7 @@ def quarantine(*records: DataFrame) -> DataFrame:
     "ops",
     job="transformed",
     inputs=RECORDS,
-    upkeep="days",
+    upkeep="by day",
     columns=[
         "snapshot_date feed",
         Field("records", "int", "The number of records, rejected ones included."),
@@ -85,7 +85,7 @@ def feed_days(*records: DataFrame) -> DataFrame:
     "ops",
     job="transformed",
     inputs=RECORDS,
-    upkeep="days",
+    upkeep="by day",
     columns=[
         "snapshot_date feed",
         Field("field", "string", "The field whose stated value was unreadable or absurd."),

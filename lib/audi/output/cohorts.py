@@ -12,6 +12,7 @@ from pyspark.sql import Column, DataFrame, SparkSession
 from pyspark.sql import functions as F
 from pyspark.sql.types import StructType
 
+from audi.domain.feature_ids import brought_by_code
 from audi.domain.identity import base_model_id
 from audi.engine.arrow import arrow_schema, frame, records, struct_type
 from audi.synthetic.authoring import MODEL_COLUMNS, RuleFile
@@ -23,7 +24,7 @@ from audi.synthetic.resolution import Model, Resolution, Target, resolve
 GENERATION_TASKS = 8
 ROWS_PER_BATCH = 2048
 
-_FEATURE = ("feature_id", "pr3_id", "parent_package_code", "is_available")
+_FEATURE = ("pr3_id", "parent_package_code", "is_available", "brings")
 _TARGETS = (
     "model_id string, base_model_id string, model_year int, source_base_model_ids array<string>, is_cohort boolean"
 )
@@ -48,7 +49,8 @@ class Plan:
         targets = {model_id: target for each in resolutions for model_id, target in each.targets.items()}
         years = [year for file in rule_files for year in (file.target_year - 1, file.target_year)]
         of_years = features.where(F.col("model_year").isin(years)).withColumn("base_model_id", base_model_id())
-        feature_rows = records(of_years.select(*_FEATURE, "model_id", "base_model_id", "model_year", "price"))
+        beside = of_years.join(brought_by_code(of_years), ["model_id", "pr3_id"], "left")
+        feature_rows = records(beside.select(*_FEATURE, "model_id", "base_model_id", "model_year", "price"))
         offers = defaultdict(list)
         for row in feature_rows:
             offers[row["model_id"]].append(Feature(*(row[name] for name in _FEATURE)))

@@ -23,10 +23,10 @@ from audi.loading.comparing import Choice
 from audi.loading.intake import LoadRequest
 from audi.loading.notices import refusals
 from audi.loading.withdrawing import Part
-from audi.pipeline.building import Builder
 from audi.pipeline.opening import open_run
 from audi.pipeline.running import execute
 from audi.pipeline.summary import RunReport
+from audi.pipeline.work import Work
 
 
 def withdraw(
@@ -52,7 +52,7 @@ def withdraw(
             raise AudiError(f"{lake.place}: {load} is all that this lake holds")
         command = command_line(settings, "withdraw", *load.key, *part.flags, *["--undo"] * undo)
         current, _ = open_run(ledger, recipe, command, LoadRequest())
-        report = execute(Builder(ledger, current, recipe, accept_row_loss=accept_row_loss, progress=progress))
+        report = execute(Work(ledger, current, recipe, accept_row_loss=accept_row_loss, progress=progress))
         return replace(report, amendment=said)
 
 
@@ -82,7 +82,7 @@ def accept(
         elif not load.accepted_digest:
             raise AudiError(f"{load} is not set aside, so there is nothing to accept")
         current, intakes = open_run(ledger, recipe, command_line(settings, "accept", *load.key, *flags), request)
-        return execute(Builder(ledger, current, recipe, request.landed, intakes, accept_row_loss, progress))
+        return execute(Work(ledger, current, recipe, request.landed, intakes, accept_row_loss, progress))
 
 
 @contextmanager

@@ -5,22 +5,18 @@ from collections.abc import Sequence
 from datetime import UTC, date, datetime
 from pathlib import Path
 
-from pyspark.sql import functions as F
-
 from audi.config.feeds import INVENTORY_FEEDS
 from audi.config.settings import Settings
-from audi.engine.arrow import records
 from audi.errors import AudiError
 from audi.lake.delta import FORMAT_VERSION
 from audi.lake.ledger import Ledger, Run
 from audi.lake.recipe import Recipe, command_line
 from audi.landing.listing import LandedDay, landed_days
-from audi.landing.reading import LARGE_FILE
 from audi.loading.intake import Intake, LoadRequest, plan_intake
-from audi.ops.records import quarantine
+from audi.loading.rejects import days_with_too_large_a_file
 from audi.pipeline.planning import outdated_tables
 from audi.tables import registry
-from audi.tables.declaration import DAY, JOBS
+from audi.tables.declaration import JOBS
 from audi.tables.hashes import table_hashes
 
 log = logging.getLogger(__name__)
@@ -79,6 +75,10 @@ def open_run(ledger: Ledger, recipe: Recipe, command: str, request: LoadRequest)
         **recipe.settings_record(),
         **recipe.rules_record(),
     )
+    if published and current.rebuilt_tables:
+        first, *others = (name for name in registry.tables() if name in current.rebuilt_tables)
+        named = f"{first} and {len(others)} more" if others else first
+        current.rebuild_reasons.append(f"{named}: a revision or a setting changed, or such a rebuild was cut short")
     for earlier in ledger.runs:
         if earlier.outcome == "running":
             earlier.outcome = "interrupted"
@@ -142,6 +142,4 @@ def _days_that_now_fit(ledger: Ledger, recipe: Recipe) -> set[tuple[str, date]]:
     published = ledger.last_publish
     if published is None or recipe.settings.max_file_megabytes <= Recipe.of_run(published).settings.max_file_megabytes:
         return set()
-    rejects = ledger.lake.read(quarantine, published.versions[quarantine.name])
-    too_large = rejects.where(F.col("reason").startswith(LARGE_FILE))
-    return {(row["feed"], row[DAY]) for row in records(too_large.select("feed", DAY))}
+    return days_with_too_large_a_file(ledger.lake, published)

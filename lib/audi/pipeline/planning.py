@@ -1,26 +1,42 @@
-"""How many days a run takes at once, and which earlier run it can build on. No Spark here."""
+"""What the ledger says of the work ahead: which tables are outdated or quiet, and which publish to build on."""
 
-from collections.abc import Collection, Mapping
-from datetime import UTC, datetime, timedelta
+from collections.abc import Mapping
+from datetime import UTC, date, datetime, timedelta
 
 from audi.lake.delta import AUDIT_DAYS, QUIET_DAYS
 from audi.lake.ledger import Ledger, Run
+from audi.lake.loads import Load, day_changes
+from audi.tables import registry
+from audi.tables.declaration import Table
 
 
-def base_run(ledger: Ledger, table_name: str, feeds: Collection[str]) -> Run | None:
-    """The latest publish that the open run can build a table on.
-
-    Its days of these feeds have all stayed as they were, the table was not rebuilt since, and Delta still keeps it.
-    """
+def base_publish(ledger: Ledger, table: Table) -> Run | None:
+    """The latest publish whose days of the table's feeds have all stayed as they were, while Delta still keeps it."""
     horizon = datetime.now(UTC) - timedelta(days=AUDIT_DAYS - 1)
-    for run in reversed(ledger.runs):
-        is_recent_publish = run.outcome == "published" and run.started_at >= horizon
-        later = (load for load in ledger.loads_since(run) if load.feed in feeds)
-        if is_recent_publish and all(load.snapshot_date > run.as_of for load in later):
+    for run in reversed(ledger.publishes):
+        if run.started_at < horizon:
+            return None
+        if not _loads_behind(ledger, table, run):
             return run
-        if table_name in run.rebuilt_tables or run.started_at < horizon:
+        if table.name in run.rebuilt_tables:  # earlier versions were derived in another way
             return None
     return None
+
+
+def changes_behind(ledger: Ledger, table: Table, publish: Run) -> list[str]:
+    """Why a table cannot be built on a publish, in words."""
+    return day_changes(_loads_behind(ledger, table, publish), date.max)
+
+
+def is_after(load: Load, watermarks: Mapping[str, date]) -> bool:
+    return load.snapshot_date > watermarks.get(load.feed, date.min)
+
+
+def _loads_behind(ledger: Ledger, table: Table, publish: Run) -> list[Load]:
+    """The days that changed since a publish, though their feed had already passed them."""
+    feeds = registry.feeds_of(table)
+    since = (load for load in ledger.loads_since(publish) if load.feed in feeds)
+    return [load for load in since if not is_after(load, publish.watermarks)]
 
 
 def quiet_tables(ledger: Ledger, versions: Mapping[str, int]) -> list[str]:

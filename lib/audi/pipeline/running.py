@@ -17,10 +17,10 @@ from audi.lake.recipe import Recipe, command_line
 from audi.lake.results import save_results
 from audi.loading.notices import future_days
 from audi.loading.preflight import try_rules
-from audi.pipeline import checking
-from audi.pipeline.building import Builder
+from audi.pipeline import building, checking
 from audi.pipeline.opening import continue_run, find_landed, open_run, request_for
 from audi.pipeline.summary import RunReport, summarize
+from audi.pipeline.work import Work
 from audi.synthetic.authoring import read_rules
 from audi.tables import registry
 from audi.tables.declaration import JOBS
@@ -62,11 +62,11 @@ def run(
             command = command_line(settings, "run", *days, *recipe.flags(earlier))
             request = request_for(ledger, recipe, landed, first, last)
             current, intakes = open_run(ledger, recipe, command, request)
-            builder = Builder(ledger, current, recipe, request.landed, intakes, accept_row_loss, progress)
+            work = Work(ledger, current, recipe, request.landed, intakes, accept_row_loss, progress)
         else:
             current = continue_run(ledger, recipe, jobs[0])
-            builder = Builder(ledger, current, recipe, accept_row_loss=accept_row_loss, progress=progress)
-        report = execute(builder, jobs)
+            work = Work(ledger, current, recipe, accept_row_loss=accept_row_loss, progress=progress)
+        report = execute(work, jobs)
     given = Recipe.following(None, settings).overrides
     return replace(
         report,
@@ -75,46 +75,47 @@ def run(
     )
 
 
-def execute(builder: Builder, jobs: Sequence[str] = JOBS) -> RunReport:
+def execute(work: Work, jobs: Sequence[str] = JOBS) -> RunReport:
     """Do some jobs of an open run. The last one publishes."""
-    ledger, current, previous = builder.ledger, builder.run, builder.ledger.last_publish
+    ledger, current, previous = work.ledger, work.run, work.ledger.last_publish
     for job in jobs:
         if job == JOBS[-1]:
-            _take_rules(builder)
+            _take_rules(work)
         try:
             if job in current.due_jobs:
-                builder.build(job)
+                building.build(work, job)
         except Exception as error:
-            _record_failure(builder, job, error)
+            _record_failure(work, job, error)
             raise
         current.done_jobs.append(job)
-    save_results(ledger.lake, current.run_id, builder.results)
+    save_results(ledger.lake, current.run_id, work.results)
     if JOBS[-1] in jobs:
         if current.due_jobs:
-            known, tables = builder.versions, registry.tables().items()
+            known, tables = work.versions, registry.tables().items()
             current.versions = {name: known[name] if name in known else ledger.lake.version(t) for name, t in tables}
+            current.watermarks = ledger.watermarks
             current.day_changes = day_changes(ledger.pending, previous.as_of if previous else date.min)
         current.finished_at = datetime.now(UTC)
         current.outcome = "published" if current.due_jobs else "unchanged"
     ledger.save_runs()
-    return summarize(builder, previous, jobs)
+    return summarize(work, previous, jobs)
 
 
-def _take_rules(builder: Builder) -> None:
+def _take_rules(work: Work) -> None:
     """Only the last job reads the rules, so new rules alone are work for it alone."""
-    current, published = builder.run, builder.ledger.last_publish
-    vars(current).update(builder.recipe.rules_record())
+    current, published = work.run, work.ledger.last_publish
+    vars(current).update(work.recipe.rules_record())
     if published and published.rules_hash != current.rules_hash:
         current.due_jobs = current.due_jobs or [JOBS[-1]]
         current.rebuilt_tables = sorted({*current.rebuilt_tables, *reached_by_rules()})
-        builder.ledger.save_runs()
+        work.ledger.save_runs()
 
 
-def _record_failure(builder: Builder, job: str, error: Exception) -> None:
-    current = builder.run
+def _record_failure(work: Work, job: str, error: Exception) -> None:
+    current = work.run
     current.outcome, current.failed_job, current.finished_at = "failed", job, datetime.now(UTC)
     current.error = str(error).strip()[: checking.ERROR_LENGTH] or type(error).__name__
     blocked = [error.result] if isinstance(error, checking.BlockedError) else []
     with suppress(Exception):  # if the engine itself is gone, its error is the one to show
-        builder.ledger.save_runs()
-        save_results(builder.lake, current.run_id, builder.results + blocked)
+        work.ledger.save_runs()
+        save_results(work.lake, current.run_id, work.results + blocked)

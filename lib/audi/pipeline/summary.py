@@ -4,18 +4,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from pyspark.sql import functions as F
-
-from audi.engine.arrow import records
-from audi.lake.delta import on_days
 from audi.lake.ledger import Run
 from audi.lake.recipe import recipe_changes
 from audi.lake.results import Result, results_of
 from audi.landing.listing import LandedDay
 from audi.loading.notices import Notice, notices
-from audi.ops.records import quarantine
-from audi.pipeline.building import Builder
-from audi.tables.declaration import DAY
+from audi.loading.rejects import quarantined_files
+from audi.pipeline.work import Work
 
 
 @dataclass(frozen=True)
@@ -40,21 +35,12 @@ class RunReport:
         return (recipe_changes(self.previous, self.run) if self.previous else []) + self.run.day_changes
 
 
-def summarize(builder: Builder, previous: Run | None, jobs: Sequence[str]) -> RunReport:
-    run = builder.run
+def summarize(work: Work, previous: Run | None, jobs: Sequence[str]) -> RunReport:
+    run = work.run
     is_unchanged = run.outcome == "unchanged"
-    checks = results_of(builder.lake, previous.run_id) if previous and is_unchanged else builder.results
-    quarantined = _quarantined(builder) if "transformed" in set(jobs) & set(run.due_jobs) else []
-    found = notices(builder.ledger, builder.recipe.settings) if run.is_finished else []
-    loaded = [intake.landed for intake in builder.intakes]
-    return RunReport(
-        run, previous, loaded, builder.seconds, checks, quarantined, [n for n in found if n.needs_attention]
-    )
-
-
-def _quarantined(builder: Builder) -> list[dict[str, Any]]:
-    loaded = {load.key for load in builder.ledger.held if load.run_id == builder.run.run_id}
-    rejects = builder.lake.read(quarantine).where(on_days(sorted({day for _, day in loaded})))
-    files = rejects.groupBy("feed", DAY, "file").agg(F.count("*").alias("records"), F.min("reason").alias("reason"))
-    rows = [row for row in records(files) if (row.pop("feed"), row.pop(DAY)) in loaded]
-    return sorted(rows, key=lambda row: row["file"])
+    checks = results_of(work.lake, previous.run_id) if previous and is_unchanged else work.results
+    changed = {load.key for load in work.ledger.held if load.run_id == run.run_id}
+    quarantined = quarantined_files(work.lake, changed) if "transformed" in set(jobs) & set(run.due_jobs) else []
+    found = notices(work.ledger, work.recipe.settings) if run.is_finished else []
+    loaded = [intake.landed for intake in work.intakes]
+    return RunReport(run, previous, loaded, work.seconds, checks, quarantined, [n for n in found if n.needs_attention])

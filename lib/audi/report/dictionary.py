@@ -10,14 +10,6 @@ from audi.lake.results import RESULTS
 from audi.tables import registry
 from audi.tables.declaration import JOBS, Table
 
-UPKEEP = {
-    "state": "rebuilt as of the latest day",
-    "merged": "written by MERGE",
-    "revised": "rebuilt for the vehicles sighted since an earlier run",
-    "days": "replaced by snapshot day",
-    "carried": "extended by each new day",
-}
-
 
 def dictionary() -> str:
     tables = [*registry.tables().values(), RUNS, LOADS, RESULTS, LEASE]
@@ -39,7 +31,9 @@ def dictionary() -> str:
 
 def _lineage() -> Iterator[str]:
     shown = [
-        table for table in registry.tables().values() if (table.name.partition(".")[0], table.upkeep) != ("ops", "days")
+        table
+        for table in registry.tables().values()
+        if (table.name.partition(".")[0], table.upkeep) != ("ops", "by day")
     ]
     yield "```mermaid"
     yield "flowchart LR"
@@ -61,9 +55,10 @@ def _describe(table: Table) -> Iterator[str]:
     yield f"### {table.name}"
     yield table.description
     if table.job:
+        merged = ", and written by MERGE" if table.is_merged else ""
         key = f" Key: {', '.join(f'`{column}`' for column in table.key)}." if table.key else ""
         settings = f" Settings: {', '.join(f'`{name}`' for name in table.settings)}." if table.settings else ""
-        yield f"Revision {table.revision}. Job `{table.job}`; {UPKEEP[table.upkeep]}.{key}{settings}"
+        yield f"Revision {table.revision}. Job `{table.job}`; kept {table.upkeep}{merged}.{key}{settings}"
     yield _grid(["column", "type", "meaning"], ([f"`{f.name}`", f"`{f.type}`", f.description] for f in table.fields))
 
 

@@ -49,10 +49,10 @@ class ModelRules:
 
 
 class Feature(NamedTuple):
-    feature_id: str
     code: str
     package: str | None = None
     is_available: bool | None = None
+    brings: Sequence[str] = ()  # the feature ids that come with the code
 
 
 class Offer:
@@ -60,10 +60,7 @@ class Offer:
 
     def __init__(self, features: Sequence[Feature]) -> None:
         own_rows = [feature for feature in features if feature.package is None]
-        self._brought = {feature.code: [feature.feature_id] for feature in own_rows}
-        for feature in features:
-            if feature.package in self._brought:
-                self._brought[feature.package].append(feature.feature_id)
+        self._brought = {feature.code: feature.brings for feature in own_rows}
         self._orderable = frozenset(feature.code for feature in own_rows if feature.is_available is not False)
         self._listed = frozenset(feature.code for feature in features)
 

@@ -1,7 +1,6 @@
 """Which tables a changed revision, setting or rule reaches."""
 
 import hashlib
-import inspect
 import json
 
 from audi.config.settings import Settings
@@ -22,7 +21,7 @@ def table_hashes(settings: Settings) -> dict[str, str]:
 def reached_by_rules() -> set[str]:
     reached: set[str] = set()
     for name, table in registry.tables().items():
-        if "rules" in inspect.signature(table.transform).parameters or reached & set(table.inputs):
+        if table.takes("rules") or reached & set(table.inputs):
             reached.add(name)
     return reached
 

@@ -17,7 +17,7 @@ from audi.transformed.vehicle_fields import read_vehicle_fields
 @table(
     "transformed",
     inputs=["raw.accessaudi_inventory"],
-    upkeep="days",
+    upkeep="by day",
     partition_by=DAY,
     settings="feeds.accessaudi_inventory",
     columns=[

@@ -19,7 +19,7 @@ INPUTS, SETTINGS = ["raw.accessaudi_product_models"], "feeds.accessaudi_product_
 @table(
     "transformed",
     inputs=INPUTS,
-    upkeep="days",
+    upkeep="by day",
     settings=SETTINGS,
     columns=[PROVENANCE, "fetched_at sales_model_year model_code model_name offered_trim_codes"],
 )
@@ -33,7 +33,7 @@ def accessaudi_models(raw: DataFrame, *, settings: Settings) -> DataFrame:
 @table(
     "transformed",
     inputs=INPUTS,
-    upkeep="days",
+    upkeep="by day",
     partition_by=DAY,
     settings=SETTINGS,
     columns=["snapshot_date sales_model_year model_code pr3_id name"],

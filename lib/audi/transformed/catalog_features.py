@@ -14,7 +14,7 @@ from audi.transformed.decode import decode
 @table(
     "transformed",
     inputs=["raw.catalog_features"],
-    upkeep="days",
+    upkeep="by day",
     partition_by=DAY,
     settings="feeds.catalog_features",
     columns=[PROVENANCE, "model_catalog_id pr3_id parent_package_code name category price is_standard is_available"],

@@ -22,7 +22,7 @@ PRICE_COLUMNS = {"LIST": "msrp", "SALE": "advertised_price"}
 @table(
     "transformed",
     inputs=["raw.onegraph_inventory"],
-    upkeep="days",
+    upkeep="by day",
     partition_by=DAY,
     settings="feeds.onegraph_inventory",
     columns=[

@@ -17,7 +17,7 @@ YEAR_IN_NAME = re.compile(r"\b20\d\d\b", re.ASCII)
 @table(
     "transformed",
     inputs=["raw.onegraph_carlines"],
-    upkeep="days",
+    upkeep="by day",
     settings="feeds.onegraph_carlines",
     columns=[
         PROVENANCE,

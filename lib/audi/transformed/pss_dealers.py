@@ -13,7 +13,7 @@ from audi.transformed.decode import decode
 @table(
     "transformed",
     inputs=["raw.pss_dealers"],
-    upkeep="days",
+    upkeep="by day",
     settings="feeds.pss_dealers",
     columns=[PROVENANCE, "dealer_id name city state zip_code latitude longitude"],
 )

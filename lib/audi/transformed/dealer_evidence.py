@@ -6,23 +6,12 @@ from pyspark.sql import functions as F
 from audi.config.feeds import COMPLETE_PERCENT
 from audi.domain.rows import stacked
 from audi.domain.sightings import SOURCES
-from audi.tables.columns import Field
-from audi.tables.declaration import DAY, table
+from audi.tables.declaration import DAY
 
 PAGE = [DAY, "file_name", "line_number"]
 
 
-@table(
-    "transformed",
-    inputs=["transformed.onegraph_inventory", "transformed.accessaudi_inventory"],
-    upkeep="days",
-    columns=[
-        "snapshot_date source dealer_id sightings",
-        Field("has_incomplete_search", "boolean", "A car of the dealer was in a OneGraph search that fell short."),
-        Field("has_own_file", "boolean", "A OneGraph file of the day is named dealer_<id> after the dealer."),
-    ],
-)
-def dealer_counts(onegraph: DataFrame, portal: DataFrame) -> DataFrame:
+def dealer_evidence(onegraph: DataFrame, portal: DataFrame) -> DataFrame:
     """One row per source, dealer and day. A failed search that names no dealer has a row with none."""
     pages = onegraph.where(F.coalesce("position", F.lit(0)) == 0)
     with_files = pages.select(DAY, F.col("file_dealer_id").alias("dealer_id")).dropna()
