@@ -4,18 +4,22 @@
 
 The peer is called as `COMMAND run --landing DIR --lake DIR --rules DIR`, with `--date` or `--from` and `--to`.
 Markets are landed under DIR once and kept; so are the lakes of the last benchmark, for comparing.
+The sizes take each step by turns, so that a machine whose speed drifts treats them alike. A step that is taken three
+times, as the daily run is, gives its medians.
 """
 
 import argparse
 import os
 import shlex
 import shutil
+import statistics
 import subprocess
 import sys
 import time
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from datetime import timedelta
+from datetime import date, timedelta
 from pathlib import Path
 from typing import NamedTuple
 
@@ -43,6 +47,7 @@ Command = Sequence[object]
 class Cost(NamedTuple):
     seconds: float
     gigabytes: float
+    megabytes_written: float = 0
 
 
 def measure(commands: Sequence[Command], log: Path) -> Cost:
@@ -67,15 +72,29 @@ def resident_bytes(process: psutil.Process) -> int:
     return sum(each.memory_info().rss for each in [process, *lasting])
 
 
+def bytes_in(folder: Path) -> int:
+    return sum(path.stat().st_size for path in folder.rglob("*") if path.is_file())
+
+
+def link_morning(landed: Path, links: Path, day: date) -> None:
+    """Make `links` the landing folder as that morning finds it, with the portal's inventory a day late."""
+    for folder in landed.glob("*/*"):
+        link, is_late = links / folder.relative_to(landed), folder.parent.name == "accessaudi_inventory"
+        if folder.name <= str(day - timedelta(is_late)) and not link.exists():
+            link.parent.mkdir(parents=True, exist_ok=True)
+            link.symlink_to(folder)
+
+
 def steps(runner: str, peer: str, landing: Path, rules: Path, lake: Path) -> Iterator[tuple[str, list[Command]]]:
-    """Each step's commands. The history ends in a week and a day of their own, as that of a lake in use does."""
+    """Each step's commands. The history ends in a week and three days of their own, as that of a lake in use does."""
     week_old, last_published = LAST_DAY - timedelta(7), LAST_DAY - timedelta(1)
     places = ["--landing", landing, "--lake", lake, "--rules", rules]
     engine = ["--engine", runner]
     run = [*shlex.split(peer), "run", *places] if runner == "peer" else [BIN / "audi", "run", *places, *engine]
-    yield "backfill", [[*run, "--date", week_old - timedelta(1)]]
-    yield "a week", [[*run, "--date", last_published]]
-    yield "daily", [[*run, "--date", LAST_DAY]]
+    shutil.rmtree(landing, ignore_errors=True)
+    for step, days_ago in (("backfill", 10), ("a week", 3), ("daily", 2), ("daily", 1), ("daily", 0)):
+        link_morning(landing.with_name("landing"), landing, LAST_DAY - timedelta(days_ago))
+        yield step, [[*run, "--date", LAST_DAY - timedelta(days_ago)]]
     yield "rerun", [[*run, "--date", LAST_DAY]]
     if runner != "peer" and lake.exists():
         start_up = f"import audi; audi.open_lake({str(lake)!r}, engine='{runner}').spark.range(1).collect()"
@@ -113,6 +132,30 @@ def shared_rules(folder: Path) -> Path:
     return folder
 
 
+def costs_of(
+    runner: str, folders: list[Path], rules: Path, given: argparse.Namespace
+) -> dict[tuple[str, str], list[Cost]]:
+    """What each wanted step cost one runner, by size."""
+    costs = defaultdict(list)
+    reuses = given.reuse_backfill and runner in given.engines[1:]
+    for folder in folders:
+        shutil.rmtree(folder / runner, ignore_errors=True)
+        if reuses:
+            shutil.copytree(folder / "history", folder / runner, copy_function=os.link)
+    plans = [steps(runner, given.peer, folder / "morning", rules, folder / runner) for folder in folders]
+    for turn in zip(*plans, strict=True):
+        for folder, (step, commands) in zip(folders, turn, strict=True):
+            if step not in given.steps or (reuses and step in ("backfill", "a week")):
+                continue
+            before = bytes_in(lake := folder / runner)
+            cost = measure(commands, lake.with_suffix(".log"))
+            costs[folder.name, step].append(cost._replace(megabytes_written=(bytes_in(lake) - before) / 1e6))
+            if step == "a week" and runner == given.engines[0]:
+                shutil.rmtree(folder / "history", ignore_errors=True)
+                shutil.copytree(lake, folder / "history", copy_function=os.link)  # Delta never changes a file
+    return costs
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--work", type=Path, required=True)
@@ -126,31 +169,23 @@ def main() -> None:
     work = given.work.absolute()
     rules = shared_rules(work / "rules")
 
-    print("| size | runner | step | seconds | peak GB | time over the peer's |\n|---|---|---|--:|--:|--:|")
-    for size in given.sizes:
-        if not (landing := work / size / "landing").exists():
-            Market(*SIZES[size], seed=SEED, without=BEYOND_A_PEER).land(work / size / "unfinished")
-            (work / size / "unfinished").rename(landing)
-        peers: dict[str, Cost] = {}
-        for runner in ["peer"] * bool(given.peer) + given.engines:
-            lake = work / size / runner
-            shutil.rmtree(lake, ignore_errors=True)
-            reuses = given.reuse_backfill and runner in given.engines[1:]
-            if reuses:
-                (work / size / "history").rename(lake)
-            for step, commands in steps(runner, given.peer, landing, rules, lake):
-                if step == "daily" and given.reuse_backfill and runner in given.engines[:-1]:
-                    shutil.rmtree(work / size / "history", ignore_errors=True)
-                    shutil.copytree(lake, work / size / "history")
-                if step in given.steps and not (reuses and step in ("backfill", "a week")):
-                    cost = measure(commands, lake.with_suffix(".log"))
-                    peers |= {step: cost} if runner == "peer" else {}
-                    against = peers.get(step.partition(",")[0])
-                    ratio = f"{cost.seconds / against.seconds:.2f}" if against else ""
-                    print(
-                        f"| {size} | {runner} | {step} | {cost.seconds:.1f} | {cost.gigabytes:.1f} | {ratio} |",
-                        flush=True,
-                    )
+    folders = [work / size for size in given.sizes]
+    for folder in folders:
+        if not (folder / "landing").exists():
+            Market(*SIZES[folder.name], seed=SEED, without=BEYOND_A_PEER).land(folder / "unfinished")
+            (folder / "unfinished").rename(folder / "landing")
+
+    print("| size | runner | step | seconds | peak GB | MB written | time over the peer's |")
+    print("|---|---|---|--:|--:|--:|--:|")
+    peers: dict[tuple[str, str], Cost] = {}
+    for runner in ["peer"] * bool(given.peer) + given.engines:
+        for (size, step), costs in costs_of(runner, folders, rules, given).items():
+            cost = Cost(*map(statistics.median, zip(*costs, strict=True)))
+            peers |= {(size, step): cost} if runner == "peer" else {}
+            against = peers.get((size, step.partition(",")[0]))
+            ratio = f"{cost.seconds / against.seconds:.2f}" if against else ""
+            figures = " | ".join(f"{figure:.1f}" for figure in cost)
+            print(f"| {size} | {runner} | {step} | {figures} | {ratio} |", flush=True)
 
 
 if __name__ == "__main__":

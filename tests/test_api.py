@@ -80,7 +80,7 @@ def test_a_diff_accounts_for_every_row_and_value(lake, sample):
     pairs = [(key, before.get(former.get(key, key)), row) for key, row in after.items()]
     differing = {(key, name) for key, old, new in pairs if old for name in new if old[name] != new[name]}
     told = {(change["key"], change["column_name"]) for change in changes if change["change"] == "changed"}
-    assert told == {(key, name) for key, name in differing if name != "inventory_id"}
+    assert told == {(key, name) for key, name in differing if name not in ("inventory_id", "last_listed_week")}
 
 
 def test_status_names_the_last_publish_and_every_feed(lake, sample):

@@ -11,6 +11,7 @@ import audi
 import support
 from audi.engine.arrow import records
 from audi.lake.delta import AUDIT_DAYS, QUIET_DAYS, RETENTION_DAYS
+from audi.tables.declaration import WEEK
 from audi.tables.registry import find_table
 
 pytestmark = pytest.mark.spark_only
@@ -89,17 +90,19 @@ def test_after_maintain_has_compacted_and_vacuumed_a_year_old_history(copy, samp
     leftover.touch()
     os.utime(leftover, (time.time() - (RETENTION_DAYS + 1) * DAY_SECONDS,) * 2)
     table, latest = find_table(TABLE), by_id(support.rows_of(copy.settings.lake, TABLE))
-    copy.lake.replace(table, copy.lake.read(table).repartition(6))
+    copy.lake.replace(table, copy.lake.read(table).repartition(24))
+    weeks, scattered = len({row[WEEK] for row in latest.values()}), len(copy.lake.read(table).inputFiles())
 
     done = records(copy.maintain("inventory", "ops.runs", "raw.pss_dealers"))
 
     assert [list(row.values()) for row in done] == [
-        [TABLE, 6, 1],
+        [TABLE, scattered, weeks],
         ["ops.runs", None, None],
         ["raw.pss_dealers", None, None],
     ]
     assert not leftover.exists()
     copy.lake.replace(table, copy.lake.read(table).repartition(4))
-    assert list(copy.maintain("inventory").first()) == [TABLE, 4, 4]
+    few = len(copy.lake.read(table).inputFiles())
+    assert list(copy.maintain("inventory").first()) == [TABLE, few, few]
     assert audited(copy, sample) == first_publish
     assert by_id(records(copy.read(TABLE))) == by_id(support.rows_of(copy.settings.lake, TABLE)) == latest

@@ -138,7 +138,9 @@ def test_views_equal_a_plain_reading_of_the_rules(tables, sightings, source):
         assert {name: views[key][name] for name in view} == view, key
 
 
-@pytest.mark.parametrize("ends", [DAYS, [29, 66, 99]], ids=["day by day", "in three"])
+@pytest.mark.parametrize(
+    "ends", [pytest.param(DAYS, marks=pytest.mark.many_runs), [29, 66, 99]], ids=["day by day", "in three"]
+)
 def test_folding_days_in_gives_the_spells_of_one_pass(spark, tables, ends):
     """As a run does it, with the portal a step behind: only some weeks are read, and replaced."""
     stored = []

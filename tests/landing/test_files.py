@@ -1,6 +1,8 @@
 import gzip
 import json
 import shutil
+import tracemalloc
+from collections import Counter
 from datetime import date
 
 import pytest
@@ -9,7 +11,7 @@ from hypothesis import strategies as st
 
 from audi.errors import AudiError
 from audi.landing.listing import landed_days
-from audi.landing.reading import documents
+from audi.landing.reading import MAX_DOCUMENT_MEGABYTES, documents
 
 TWO_LINES = b'{"a": 1}\n{"b": "\xc3\xa9"}\n'
 
@@ -129,3 +131,26 @@ def test_any_objects_written_as_lines_come_back(tmp_path_factory, objects, is_as
     text = "\n".join(json.dumps(value, ensure_ascii=is_ascii) for value in objects)
     found = read(tmp_path_factory.getbasetemp(), "any.jsonl", text.encode())
     assert [(problem, json.loads(line)) for _, problem, line in found] == [(None, value) for value in objects]
+
+
+@pytest.mark.parametrize("name", ["a.json", "a.jsonl"])
+def test_one_document_that_a_worker_could_not_parse_refuses_its_file(tmp_path, name):
+    (tmp_path / name).write_bytes(b"{}\n[" + b"1," * ((MAX_DOCUMENT_MEGABYTES + 2) << 19) + b"1]")
+    [(_, problem, text)] = documents(tmp_path / name, max_megabytes=256)
+    assert (problem, text) == ("it holds a JSON document of over 32 MB; land one page or row to a line", None)
+
+
+def test_a_large_file_is_read_in_little_memory_and_a_fault_at_its_end_still_spoils_it(tmp_path):
+    line = '"' + "é" * 2**18 + '"\n'  # so that letters straddle the ends of chunks
+    (path := tmp_path / "a.jsonl").write_text(line * 200, encoding="utf-8")
+    tracemalloc.start()
+    texts = Counter(text for *_, text in documents(path, max_megabytes=1024))
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert texts == {line.strip().encode(): 200}
+    assert peak < path.stat().st_size / 2
+
+    size = path.stat().st_size
+    with path.open("ab") as file:
+        file.write(b"\xc3")
+    assert list(documents(path, 1024)) == [(1, f"not UTF-8: unexpected end of data at byte {size}", None)]

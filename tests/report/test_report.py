@@ -11,10 +11,12 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
+import support
+from audi import api
 from audi.errors import AudiError
 from audi.report import charts, write_report
 from audi.simulator import Market
-from support import audi, open_lake, rows_of
+from support import audi, rows_of
 
 MARKUP = '</td><script src="/x.js"></script><img src=/x.png> {{ 7 * 7 }} & Søn'
 
@@ -112,7 +114,7 @@ def test_a_first_day_says_what_it_cannot_know(first_day_page):
 def test_an_earlier_run_replaces_an_earlier_report(spark, sample, tmp_path):
     out = tmp_path / "report.html"
     out.write_text('<meta name="generator" content="audi report">')
-    write_report(open_lake(sample.lake), out, run=1, note="<Simulated>")
+    write_report(api.open_lake(sample.lake, engine=support.ENGINE), out, run=1, note="<Simulated>")
     before = rows_of(sample.lake, "market.dealer_metrics", version=1)
     assert f"On the lot {sum(row['on_lot'] for row in before):,} " in text_of(out)
     assert f"<strong>{escape('<Simulated>')}</strong>" in out.read_text()

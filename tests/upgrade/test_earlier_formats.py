@@ -5,7 +5,6 @@ import shutil
 import subprocess
 import sys
 import threading
-from contextlib import nullcontext
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -56,7 +55,7 @@ class Old:
     withdrawn: set  # the payloads that the old program deleted
 
 
-@pytest.fixture(scope="module", params=[1, 2], ids="format_{}".format)
+@pytest.fixture(scope="module", params=[1, 2, 3], ids="format_{}".format)
 def old(request, spark, tmp_path_factory):
     folder, old_audi = tmp_path_factory.mktemp("old format"), partial(audi_of_format, request.param)
     landing, lake = folder / "landing", folder / "lake"
@@ -175,8 +174,7 @@ def test_a_publish_that_recorded_a_setting_that_is_since_gone_still_reads(old, u
 
 def test_recomputing_waits_for_an_upgrade_that_rebuilds(old, upgraded, audi):
     question = ["show", "inventory", "--as-of", MARKET.days[-12], "--recompute", "--json"]
-    refused = pytest.raises(AudiError, match="earlier revision; `audi run` rebuilds them")
-    with refused if old.format == 1 else nullcontext():
+    with pytest.raises(AudiError, match="earlier revision; `audi run` rebuilds them"):
         audi(old.lake, *question)
     assert json.loads(audi(upgraded, *question))["row_count"]
 
@@ -198,17 +196,16 @@ def test_a_kill_after_any_kind_of_commit_is_put_right_by_the_next_run(old, audi,
     moments = {
         ("renew", "ops.runs"),
         ("define", "ops.runs"),
-        ("replace", f"raw.{WITHDRAWN[0]}"),
-        ("replace", "ops.loads"),
         ("replace", "ops.runs"),
-    }
-    rebuilding = {
-        ("replace", "raw.onegraph_inventory"),
-        ("define", "transformed.onegraph_inventory"),
         ("define", "enriched.spells"),
         ("define", "consolidated.inventory"),
     }
-    moments |= rebuilding if old.format == 1 else set()
+    restoring = {("replace", f"raw.{WITHDRAWN[0]}"), ("replace", "ops.loads")}
+    rebuilding = {
+        ("replace", "raw.onegraph_inventory"),
+        ("define", "transformed.onegraph_inventory"),
+    }
+    moments |= {1: restoring | rebuilding, 2: restoring, 3: set()}[old.format]
 
     def then_copy(commit):
         def committing(self, table, *arguments):

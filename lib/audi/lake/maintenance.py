@@ -15,7 +15,7 @@ from audi.tables import registry
 from audi.tables.declaration import Table
 
 DDL = "table_name string, files_before int, files_after int"
-FEW_FILES = 4  # the horizon keeps what compacting replaces, so below this it costs more space than it saves time
+FEW_FILES = 4  # to a partition. The horizon keeps what compacting replaces, so it must be worth the space
 
 
 @dataclass(frozen=True)
@@ -56,8 +56,9 @@ def _tend(lake: Lake, table: Table) -> Upkeep:
     # Only MERGE leaves a table in ever more files. The others are written whole, or a partition at a time.
     if not table.is_merged:
         return Upkeep(table.name, None, None)
-    before = len(lake.read(table).inputFiles())
-    if before <= FEW_FILES:
+    files = lake.read(table).inputFiles()
+    before, partitions = len(files), len({file.rpartition("/")[0] for file in files})
+    if before <= FEW_FILES * partitions:
         return Upkeep(table.name, before, before)
     lake.compact(table)
     return Upkeep(table.name, before, len(lake.read(table).inputFiles()))

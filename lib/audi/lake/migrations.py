@@ -33,12 +33,8 @@ def migrate(ledger: Ledger, settings: Settings) -> None:
     if not ledger.runs or (stored_format := ledger.runs[-1].format_version) == FORMAT_VERSION:
         return
     lake, logs = ledger.lake, (RUNS, LOADS, RESULTS)
-    cost = (
-        "; every table is rebuilt from raw, once"
-        if stored_format == 1
-        else "; the spells and all after them are rebuilt, once"
-    )
-    log.info("upgrading %s to format %s%s", lake.place, FORMAT_VERSION, cost)
+    cost = "every table is rebuilt from raw" if stored_format == 1 else "most tables after transformed are rebuilt"
+    log.info("upgrading %s to format %s; %s, once", lake.place, FORMAT_VERSION, cost)
     stored = {table.name: table for table in (*registry.tables().values(), *logs) if lake.exists(table)}
     in_parallel(dict.fromkeys(stored, ()), lambda name: lake.renew(stored[name], FORMAT | RETENTION))
     for table in logs:

@@ -8,6 +8,7 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from audi.api import Lakehouse
 from audi.engine.parallel import THREADS
 from audi.errors import AudiError
 from audi.lake.delta import Lake
@@ -38,7 +39,7 @@ SECTIONS: list[Callable[[Publish, Names], Any]] = [
 
 
 def write_report(
-    lake: Lake, out: Path, *, run: int | None = None, as_of: date | str | None = None, note: str = ""
+    lake: Lakehouse | Lake, out: Path, *, run: int | None = None, as_of: date | str | None = None, note: str = ""
 ) -> Publish:
     """Report on the latest publish, or on that of a run or a day. `note` is shown under the title."""
     out = out.expanduser()
@@ -46,7 +47,7 @@ def write_report(
         _check_target(out)
     except OSError as error:
         raise AudiError(f"{out}: cannot be read: {error.strerror}") from None
-    publish = Publish.find(lake, run, as_of)
+    publish = Publish.find(lake.lake if isinstance(lake, Lakehouse) else lake, run, as_of)
     page = render(publish, note)
     try:
         out.parent.mkdir(parents=True, exist_ok=True)
