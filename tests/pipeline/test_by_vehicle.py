@@ -104,7 +104,7 @@ def test_each_morning_derives_only_the_weeks_that_something_reached(mornings):
         71: [51, 58, 65],  # the mass exit ends
         72: [2, 16, 65, 72],  # the window, and the reused number
         73: [16, 23, 65, 72],  # a car and a dealer come back
-        74: [30, 37, 72],  # a trim, and a feature
+        74: [30, 37, 65, 72],  # a trim, a feature, and the grace of the car that came back for a day
         75: [44, 58, 72],  # two thresholds
     }
     assert mornings.weeks(75, SPELLS) == [72]

@@ -91,7 +91,6 @@ def _with_changed_features(stored: DataFrame, before: DataFrame, after: DataFram
             "latest_sold_date", "date", "The first day a feed looked and missed a SOLD vehicle. It had sold by then."
         ),
         Field("days_on_lot", "int", "Days from arrival to sale. Null if either is unknown."),
-        WEEK,
     ],
 )
 def inventory(

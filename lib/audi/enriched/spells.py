@@ -64,7 +64,6 @@ def with_week(spells: DataFrame) -> DataFrame:
         "order_start_date order_last_vin",
         Field("order_last_date", "date", "The last sighting of the order. With no order, only the last spell has one."),
         Field("order_is_a_vehicle", "boolean", "Some spell of the order has the order number as its vehicle_key."),
-        WEEK,
     ],
 )
 def spells(onegraph: DataFrame, portal: DataFrame) -> DataFrame:

@@ -10,7 +10,7 @@ from audi.engine.windows import Along, bucketed
 from audi.tables.columns import Field
 from audi.tables.declaration import DAY, WEEK, table
 
-OF_THE_VEHICLE = ["inventory_id", "model_id", "model_code", "listing_state", "arrival_date", WEEK]
+OF_THE_VEHICLE = ["inventory_id", "model_id", "model_code", "listing_state", "arrival_date"]
 
 
 @table(
@@ -39,7 +39,7 @@ OF_THE_VEHICLE = ["inventory_id", "model_id", "model_code", "listing_state", "ar
 )
 def stays(inventory: DataFrame, spells: DataFrame, looks: DataFrame, *, settings: Settings) -> DataFrame:
     """One row per vehicle of the inventory and status that it had. A vehicle with no status has one row with none."""
-    vehicles = inventory.select(vehicle_key(), *OF_THE_VEHICLE, "last_seen_date", "inferred_sold_date")
+    vehicles = inventory.select(vehicle_key(), *OF_THE_VEHICLE, WEEK, "last_seen_date", "inferred_sold_date")
     steps = _with_next_step(_entries(spells, F.broadcast(_openings(looks, settings))))
     left = F.coalesce("left_date", "inferred_sold_date")
     there_until = F.when(left.isNull(), F.col("last_seen_date")).otherwise(F.col("stated_until"))

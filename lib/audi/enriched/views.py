@@ -21,7 +21,6 @@ COLUMNS: list[str | Field] = [
     "trim_code first_seen_date last_seen_date",
     Field("first_stock_date", "date", "The first day the source showed the vehicle at DEALER_STOCK."),
     "arrival_date missed_date",
-    WEEK,
 ]
 
 

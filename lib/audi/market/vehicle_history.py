@@ -30,7 +30,6 @@ TRACKED = {"status": "status_code", "dealer": "dealer_id", "price": "advertised_
         Field("price_change", MONEY, "The price less the last one advertised before it. A markdown is negative."),
         Field("previous_dealer_id", "string", "The dealer that the vehicle left that day. Null unless it moved."),
         Field("dealer_since_date", "date", "The first day of the vehicle's unbroken time with this dealer."),
-        WEEK,
     ],
 )
 def vehicle_history(inventory: DataFrame, spells: DataFrame, *, settings: Settings) -> DataFrame:

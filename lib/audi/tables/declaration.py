@@ -144,9 +144,9 @@ def table(
     `settings` names those that the transform reads, such as "window_days feeds.pss_dealers".
     `is_merged` has it written by MERGE.
 
-    A table that is kept by vehicle is partitioned by WEEK, which must be among its columns. A change to an input that
-    is not kept by vehicle, or to AS_OF, reaches all its vehicles. `reached_by` narrows that: to those that a function
-    gives, or with None to none beyond those that its other inputs reach.
+    A table that is kept by vehicle is partitioned by a last column, WEEK, which its rows pass on. A change to an input
+    that is not kept by vehicle, or to AS_OF, reaches all its vehicles. `reached_by` narrows that: to those that a
+    function gives, or with None to none beyond those that its other inputs reach.
     """
 
     def declare(transform: Transform) -> Table:
@@ -155,7 +155,7 @@ def table(
             description=inspect.getdoc(transform) or "",
             transform=transform,
             inputs=tuple(inputs),
-            fields=fields(columns),
+            fields=fields([*columns, WEEK] if upkeep == "by vehicle" else columns),
             key=tuple(key.split()),
             job=job or (schema if schema in JOBS else "outputs"),
             upkeep=upkeep,
