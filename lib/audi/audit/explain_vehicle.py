@@ -14,7 +14,7 @@ from audi.audit.facts import Fact, Row, changes, compared, landed_file, stated, 
 from audi.consolidated.inventory import MERGED, inventory
 from audi.domain.identity import inventory_id
 from audi.domain.lifecycle import BY_DEALER, GROUPINGS, WHEN
-from audi.domain.sightings import SOURCES, STATED
+from audi.domain.sightings import SOURCES, STATED, content_id
 from audi.engine.arrow import frame, records
 from audi.lake.publish import Publish
 from audi.ops.mass_exits import mass_exits
@@ -82,6 +82,7 @@ def explain_vehicles(publish: Publish, keys: Sequence[str]) -> dict[str, list[Fa
 
 def _spells(publish: Publish, keys: Sequence[str]) -> list[Row]:
     spells = publish.read("enriched.spells").where(F.col("vehicle_key").isin(*keys))
+    spells = spells.withColumn("content_id", content_id())
     return sorted(records(spells), key=itemgetter("first_seen_date", "last_seen_date", "fetched_at", "content_id"))
 
 

@@ -74,6 +74,7 @@ def _with_changed_features(stored: DataFrame, before: DataFrame, after: DataFram
         "consolidated.features": _with_changed_features,
     },
     is_merged=True,
+    is_costly=True,
     key="inventory_id",
     settings="window_days snapshot_lookback_days stale_after_days sold_grace_days transit_grace_days source_priority",
     columns=[

@@ -24,23 +24,23 @@ STATED = (
     "sale_order_type",
     "vehicle_order_status",
 )
-RANKING = ("fetched_at", "progress", "content_id")  # what orders sightings, beside the day and what they state
+RANKING = ("fetched_at", "progress")  # what orders sightings, beside the day and what they state
 
 
-def stated_fields() -> Column:
-    """A bit for each field that is not null."""
-    return sum((F.col(name).isNotNull().cast("int") * (1 << bit) for bit, name in enumerate(STATED)), F.lit(0))
+def content_id() -> Column:
+    """A hash of all that a sighting states. It skips nulls, so it is also given a bit for each field that is none."""
+    stated = sum((F.col(name).isNotNull().cast("int") * (1 << bit) for bit, name in enumerate(STATED)), F.lit(0))
+    return F.xxhash64(stated, *STATED)
 
 
 def sighting_order(day: str, *, reverse: bool = False) -> list[Column]:
-    """From the earliest sighting to the latest. Nulls always lose, and content breaks the last tie."""
+    """From the earliest sighting to the latest. Nulls always lose, and no two of one source tie."""
     keys = [
         (F.col(day), True),
         (F.struct("fetched_at", "progress"), True),  # each sort key doubles the time that Sail takes to plan
         (F.col("dealer_id"), False),
         (F.col("order_number"), False),
         (F.col("vin"), True),
-        (F.col("content_id"), True),
     ]
     if reverse:
         return [key.desc_nulls_last() if higher_wins else key.asc_nulls_last() for key, higher_wins in keys]
@@ -52,10 +52,14 @@ def with_kept_sightings(records: DataFrame) -> DataFrame:
     keyed = records.withColumns(
         {
             "progress": progress(F.col("vehicle_order_status")),
-            "content_id": F.xxhash64(stated_fields(), *STATED),  # the hash skips nulls, so it is told which they are
+            "content_id": content_id(),
         }
     )
-    order = [*sighting_order(DAY, reverse=True)[1:], F.struct("file_name", "line_number", "position")]
+    order = [
+        *sighting_order(DAY, reverse=True)[1:],
+        F.desc("content_id"),
+        F.struct("file_name", "line_number", "position"),
+    ]
     is_latest = Along("stated_key", *order, within=[DAY]).is_first()
     by_day = bucketed(keyed, "stated_key").repartition(DAY)  # one shuffle serves the window, and gives one file a day
     return by_day.withColumn("is_kept", F.col("stated_key").isNotNull() & is_latest)

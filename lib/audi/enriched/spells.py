@@ -16,7 +16,7 @@ from pyspark.sql import functions as F
 
 from audi.config.settings import Settings
 from audi.domain.rows import days_since, monday_of
-from audi.domain.sightings import RANKING, STATED, kept_sightings, order_key, sighting_order
+from audi.domain.sightings import RANKING, STATED, content_id, kept_sightings, order_key, sighting_order
 from audi.domain.statuses import FACTORY
 from audi.engine.windows import Along, bucketed
 from audi.tables.columns import Field
@@ -35,7 +35,7 @@ def is_open(day: date, *, settings: Settings) -> Column:
 
 
 def merge_tracks(rows: DataFrame, *, settings: Settings) -> DataFrame:
-    tracked = bucketed(rows.withColumn("track", track()), "track")
+    tracked = bucketed(rows.withColumns({"track": track(), "content_id": content_id()}), "track")
     return _assign_vehicles(_merge_equal_neighbours(tracked, settings))
 
 

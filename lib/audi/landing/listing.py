@@ -3,9 +3,12 @@
 import hashlib
 import logging
 import os
+from array import array
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from datetime import date
+from functools import lru_cache
+from operator import attrgetter
 from pathlib import Path
 from typing import Self
 
@@ -78,7 +81,7 @@ def warn_of_skipped_files(landed: LandedDay) -> None:
 
 
 def _entries(folder: Path | str) -> list[os.DirEntry[str]]:
-    return sorted((entry for entry in os.scandir(folder) if entry.name[0] not in "._"), key=lambda entry: entry.name)
+    return sorted((entry for entry in os.scandir(folder) if entry.name[0] not in "._"), key=attrgetter("name"))
 
 
 def _day_named(name: str) -> date | None:
@@ -90,19 +93,24 @@ def _day_named(name: str) -> date | None:
 
 
 def _landed_day(feed: str, day: date, folder: Path) -> LandedDay:
-    files, skipped, marks, text_bytes = [], [], [], 0
+    """Every run looks at every landed file, a quarter of a million in a national year. So this does little for each."""
+    files, skipped, marks, text_bytes = [], [], array("q"), 0
     for entry in _entries(folder):
-        name = DATA_FILE.fullmatch(entry.name)
-        if (
-            name
-            and entry.is_file()
-            and (feed != "accessaudi_inventory" or DEALER_TABLE.fullmatch(name["stem"].lower()))
-        ):
+        if (growth := _growth(feed, entry.name)) and entry.is_file():
             stat = entry.stat()
             files.append(entry.name)
-            marks.append((entry.name, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns))
-            text_bytes += stat.st_size * (GZIP_RATIO if name["zipped"] else 1)
+            marks.extend((stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns))
+            text_bytes += stat.st_size * growth
         else:
             skipped.append(entry.name)
-    stamp = hashlib.sha256(ascii(marks).encode()).hexdigest()[:32]
+    stamp = hashlib.sha256(os.fsencode("/".join(files)) + marks.tobytes()).hexdigest()[:32]
     return LandedDay(feed, day, folder, tuple(files), tuple(skipped), text_bytes, stamp)
+
+
+@lru_cache(maxsize=2**14)  # the same names land every day
+def _growth(feed: str, file_name: str) -> int | None:
+    """How many bytes of text a byte of the file holds. None if it is no data file of the feed."""
+    name = DATA_FILE.fullmatch(file_name)
+    if not name or (feed == "accessaudi_inventory" and not DEALER_TABLE.fullmatch(name["stem"].lower())):
+        return None
+    return GZIP_RATIO if name["zipped"] else 1

@@ -22,7 +22,8 @@ CANDIDATE_COLUMNS: list[str | Field] = [
 )
 def candidates_output(synthetic: DataFrame, inventory: DataFrame, *, settings: Settings) -> DataFrame:
     """One row per synthetic candidate, and one per real vehicle that has a model and was not cancelled."""
-    return synthetic.unionByName(real_candidates(inventory, settings).select(synthetic.columns))
+    real = real_candidates(inventory, settings).select(synthetic.columns)
+    return synthetic.unionByName(real.sortWithinPartitions("model_id", "feature_ids"))  # like rows compress together
 
 
 def real_candidates(inventory: DataFrame, settings: Settings) -> DataFrame:

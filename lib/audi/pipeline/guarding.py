@@ -31,7 +31,7 @@ def write_guarded(work: Work, table: Table, rows: DataFrame, weeks: Weeks = None
     rest = _rows_in_other_weeks(work, table, weeks)
     with _naming_bad_keys(table, rows):
         if _guards_its_size(table):
-            rows = lake.engine.computed_once(rows)
+            rows = lake.engine.computed_once(rows) if table.is_costly else rows
             count = rest + _with_key_guard(table, rows.select(*table.key)).count()
             _refuse_collapse(work, table, rows, count, weeks)
             if table.is_merged:

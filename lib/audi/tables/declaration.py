@@ -52,6 +52,7 @@ class Table:
     upkeep: Upkeep = "whole"
     partition_by: str | None = None
     is_merged: bool = False
+    is_costly: bool = False
     folding: Folding | None = None
     reached_by: Mapping[str, Reach | None] = field(default_factory=dict)
     revision: int = 1
@@ -135,6 +136,7 @@ def table(
     upkeep: Upkeep = "whole",
     partition_by: str | None = None,
     is_merged: bool = False,
+    is_costly: bool = False,
     folding: Folding | None = None,
     reached_by: Mapping[str, Reach | None] | None = None,
 ) -> Callable[[Transform], Table]:
@@ -142,7 +144,7 @@ def table(
 
     Raise `revision` whenever the same inputs would give other rows or columns: stored lakes then rebuild the table.
     `settings` names those that the transform reads, such as "window_days feeds.pss_dealers".
-    `is_merged` has it written by MERGE.
+    `is_merged` has it written by MERGE. `is_costly` has its rows set aside to be checked, and not derived twice.
 
     A table that is kept by vehicle is partitioned by a last column, WEEK, which its rows pass on. A change to an input
     that is not kept by vehicle, or to AS_OF, reaches all its vehicles. `reached_by` narrows that: to those that a
@@ -161,6 +163,7 @@ def table(
             upkeep=upkeep,
             partition_by=WEEK if upkeep == "by vehicle" else partition_by,
             is_merged=is_merged,
+            is_costly=is_costly,
             folding=folding,
             reached_by=reached_by or {},
             revision=revision,

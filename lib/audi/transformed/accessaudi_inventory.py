@@ -27,6 +27,7 @@ from audi.transformed.vehicle_fields import read_vehicle_fields
         Field("inventory_status", "int", "The number that the portal gives the status."),
         Field("inventory_sub_status", "int", "The number that the portal gives the sub-status."),
         *RANKING,
+        "content_id",
     ],
 )
 def accessaudi_inventory(raw: DataFrame, *, settings: Settings) -> DataFrame:

@@ -35,6 +35,7 @@ PRICE_COLUMNS = {"LIST": "msrp", "SALE": "advertised_price"}
         *STATED,
         "model_version catalog_model_year",
         *RANKING,
+        "content_id",
     ],
 )
 def onegraph_inventory(raw: DataFrame, *, settings: Settings) -> DataFrame:
