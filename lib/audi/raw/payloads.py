@@ -14,7 +14,7 @@ from audi.tables.columns import Field
 from audi.tables.declaration import DAY, Table, table
 
 TASK_BYTES = 24 << 20  # of text. Less would not repay starting a task
-MOST_TASKS = 16
+MOST_TASKS = 8
 
 COLUMNS: list[str | Field] = [
     "snapshot_date file_name line_number",
@@ -25,17 +25,15 @@ COLUMNS: list[str | Field] = [
 
 def listing(spark: SparkSession, landed: Sequence[LandedDay]) -> DataFrame:
     """The files of some days, shared out among tasks. Each task writes one Parquet file for each day that it has."""
-    paths, tasks = [], 0
-    for one in landed:
-        # One large day is split, so that a cluster helps. Many days are work enough for one as they are.
-        shares = max(1, min(one.text_bytes // TASK_BYTES, len(one.files), MOST_TASKS // len(landed)))
-        for place, name in enumerate(one.files):
-            task = tasks + place * shares // len(one.files)
-            paths.append({DAY: one.day, "path": str(one.folder / name), "task": task % MOST_TASKS})
-        tasks += shares
-    files = frame(spark, "snapshot_date date, path string, task int", paths)
-    # With a number, since by their few bytes adaptive execution would give all the names to one task.
-    return files.repartition(min(2 * tasks, MOST_TASKS) if tasks > 1 else 1, "task")
+    tasks = max(1, min(sum(one.text_bytes for one in landed) // TASK_BYTES, MOST_TASKS))
+    shares = max(1, tasks // max(1, len(landed)))  # a day is split only while there are fewer days than tasks
+    paths = [
+        {DAY: one.day, "path": str(one.folder / name), "share": at * shares + place * shares // len(one.files)}
+        for at, one in enumerate(landed)
+        for place, name in enumerate(one.files)
+    ]
+    # Shares fall into partitions by hash, so some are spare. Adaptive execution would give so few bytes to one task.
+    return frame(spark, "snapshot_date date, path string, share int", paths).repartition(2 * tasks - 1, "share")
 
 
 def _raw_table(feed: str) -> Table:
