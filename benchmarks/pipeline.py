@@ -137,7 +137,7 @@ def costs_of(
 ) -> dict[tuple[str, str], list[Cost]]:
     """What each wanted step cost one runner, by size."""
     costs = defaultdict(list)
-    reuses = given.reuse_backfill and runner in given.engines[1:]
+    reuses = given.reuse_backfill and runner in given.engines["backfill" in given.steps :]
     for folder in folders:
         shutil.rmtree(folder / runner, ignore_errors=True)
         if reuses:
@@ -163,7 +163,7 @@ def main() -> None:
     parser.add_argument("--sizes", nargs="+", choices=SIZES, default=["demo", "month", "year"])
     parser.add_argument("--engines", nargs="+", choices=["spark", "sail"], default=["spark", "sail"])
     parser.add_argument("--steps", nargs="+", choices=STEPS + ON_REQUEST, default=STEPS)
-    parser.add_argument("--reuse-backfill", action="store_true", help="later engines start from the first one's lake")
+    parser.add_argument("--reuse-backfill", action="store_true", help="start from the last lake that was backfilled")
     given = parser.parse_args()
     os.environ["PYSPARK_PYTHON"] = sys.executable  # by which spark-submit finds Spark
     work = given.work.absolute()
