@@ -91,7 +91,7 @@ def test_after_maintain_has_compacted_and_vacuumed_a_year_old_history(copy, samp
     os.utime(leftover, (time.time() - (RETENTION_DAYS + 1) * DAY_SECONDS,) * 2)
     table, latest = find_table(TABLE), by_id(support.rows_of(copy.settings.lake, TABLE))
     copy.lake.replace(table, copy.lake.read(table).repartition(24))
-    weeks, scattered = len({row[WEEK] for row in latest.values()}), len(copy.lake.read(table).inputFiles())
+    weeks, scattered = len({row[WEEK] for row in latest}), len(copy.lake.read(table).inputFiles())
 
     done = records(copy.maintain("inventory", "ops.runs", "raw.pss_dealers"))
 
