@@ -137,7 +137,7 @@ def test_any_objects_written_as_lines_come_back(tmp_path_factory, objects, is_as
 def test_one_document_that_a_worker_could_not_parse_refuses_its_file(tmp_path, name):
     (tmp_path / name).write_bytes(b"{}\n[" + b"1," * ((MAX_DOCUMENT_MEGABYTES + 2) << 19) + b"1]")
     [(_, problem, text)] = documents(tmp_path / name, max_megabytes=256)
-    assert (problem, text) == ("it holds a JSON document of over 32 MB; land one page or row to a line", None)
+    assert (problem, text) == ("it holds a JSON document of over 16 MB; land one page or row to a line", None)
 
 
 def test_a_large_file_is_read_in_little_memory_and_a_fault_at_its_end_still_spoils_it(tmp_path):

@@ -17,7 +17,7 @@ from audi.landing.file_names import DATA_FILE
 EMPTY_FILE, LARGE_FILE = "the file is empty", "the file holds more than the limit"
 MEGABYTE = 1 << 20
 ARROW_BATCH_BYTES, SPOOL_BYTES = 4 * MEGABYTE, 16 * MEGABYTE
-MAX_DOCUMENT_MEGABYTES = 32  # a document is parsed whole, and a worker has 1 GB. A page of 1,000 cars takes 3
+MAX_DOCUMENT_MEGABYTES = 16  # a document is parsed whole, and a worker has 1 GB. That is thousands of cars to a page
 DOCUMENTS = pa.schema(
     {
         "snapshot_date": pa.date32(),

@@ -31,6 +31,7 @@ def update(work: Work, table: Table) -> bool:
 
 
 def _due_weeks(work: Work, table: Table) -> Weeks:
+    """Those that its inputs kept by vehicle just derived, and those that a change to its other inputs reaches."""
     if work.is_rebuilt(table):
         return None
     inherited = joined(work.run.derived_weeks.get(name, []) for name in table.inputs)
@@ -44,6 +45,7 @@ def _due_weeks(work: Work, table: Table) -> Weeks:
 
 
 def _why_all(work: Work, table: Table, changed: list[str]) -> str | None:
+    """The reason, if there is one, why no stored week can be trusted."""
     last = work.ledger.last_publish
     if work.has_strayed(table):
         return STRAYED

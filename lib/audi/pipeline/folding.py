@@ -23,6 +23,7 @@ from audi.tables.declaration import WEEK, Table
 
 
 def update(work: Work, table: Table) -> bool:
+    """Go back to the base where later runs have changed it, and fold in each feed's days after its watermark there."""
     base = None if work.is_rebuilt(table) else planning.base_publish(work.ledger, table)
     watermarks = base.watermarks if base else {}
     later = [load for load in loads_of(table, work.ledger.in_use) if planning.is_after(load, watermarks)]
