@@ -119,7 +119,7 @@ def steps(runner: str, peer: str, landing: Path, rules: Path, lake: Path) -> Ite
 
 def a_sold_vin(lake: Path) -> str:
     files = DeltaTable(lake / "consolidated/inventory").file_uris()
-    rows = parquet.read_table(files, columns=["vin", "days_on_lot"]).drop_null()
+    rows = parquet.read_table(files, columns=["vin", "days_on_lot"], partitioning=None).drop_null()
     return str(rows.sort_by([("days_on_lot", "descending"), ("vin", "ascending")])["vin"][0])
 
 
