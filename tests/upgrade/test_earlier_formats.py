@@ -64,7 +64,7 @@ def old(request, spark, tmp_path_factory):
     (landing / "onegraph_inventory" / str(MARKET.days[4]) / "empty.jsonl").touch()
     flags = ["run", "--landing", landing, "--rules", RULES]
     old_audi(lake, *flags, "--date", MARKET.days[-12], "--set", "sold_grace_days=1")
-    old_audi(lake, *flags)
+    old_audi(lake, *flags, *["--default-settings"] * (request.param >= 3))  # from format 3 on, a lake remembers them
     old_audi(lake, "withdraw", *WITHDRAWN)
 
     vehicles = sorted(rows_of(lake, "consolidated.inventory", 1), key=lambda row: row["inventory_id"])
