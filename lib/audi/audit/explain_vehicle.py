@@ -15,6 +15,7 @@ from audi.consolidated.inventory import MERGED, inventory
 from audi.domain.identity import inventory_id
 from audi.domain.lifecycle import BY_DEALER, GROUPINGS, WHEN
 from audi.domain.sightings import SOURCES, STATED, content_id
+from audi.domain.vehicles import dealer_or_none
 from audi.engine.arrow import frame, records
 from audi.lake.publish import Publish
 from audi.ops.mass_exits import mass_exits
@@ -108,9 +109,7 @@ def _working(publish: Publish, views: dict[str, dict[str, Row]], exits: list[Row
 def _looks(publish: Publish, views: list[Row]) -> list[Row]:
     dealers = [view["dealer_id"] or "" for view in views]
     since = min(view["last_seen_date"] for view in views)
-    return records(
-        publish.read("ops.looks").where(F.coalesce("dealer_id", F.lit("")).isin(dealers) & (F.col(DAY) > since))
-    )
+    return records(publish.read("ops.looks").where(dealer_or_none().isin(dealers) & (F.col(DAY) > since)))
 
 
 def _records(publish: Publish, source: str, spells: list[Row]) -> list[Row]:
@@ -146,10 +145,11 @@ def _summary(evidence: Evidence) -> list[Fact]:
 
 
 def _timeline(evidence: Evidence) -> Iterator[Fact]:
-    others = [name for name in STATED if name != "vehicle_order_status"]
+    others = [name for name in (*STATED, "inventory_sub_status", "also_listed_by") if name != "vehicle_order_status"]
     before: dict[str, Row] = {}
     for spell in evidence.spells:
-        source = spell["source"]
+        source, elsewhere = spell["source"], spell.get("other_listings") or []
+        spell = {"inventory_sub_status": None, **spell, "also_listed_by": [one["dealer_id"] for one in elsewhere]}
         if source in before:
             note = changes(before[source], spell, others)
         else:

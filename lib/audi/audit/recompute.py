@@ -34,7 +34,7 @@ def recompute(lake: Lake, name: str, as_of: date | str) -> DataFrame:
     covering = min((run for run in reversed(latest.ledger.publishes) if run.as_of >= day), key=lambda run: run.as_of)
     recipe = Recipe.of_run(covering)
     history = {name: latest.read(name).where(F.col(DAY) <= day) for name in sources}
-    return Derived(lake.engine, history, as_of=last_snapshot, settings=recipe.settings, rules=recipe.rules)[table.name]
+    return Derived(lake.engine, history, **recipe.context(last_snapshot))[table.name]
 
 
 def _day_tables(name: str) -> set[str]:

@@ -53,6 +53,7 @@ def rules(
 
 def _dry_run(files: tuple[RuleFile, ...], settings: Settings) -> list["FileReport"]:
     # Imported here, so that checking a file needs no Spark.
+    from audi.domain.names import with_model_names
     from audi.lake.locating import lake_of
     from audi.lake.publish import Publish
     from audi.lake.recipe import Recipe
@@ -62,7 +63,8 @@ def _dry_run(files: tuple[RuleFile, ...], settings: Settings) -> list["FileRepor
 
     publish = Publish.find(lake_of(settings))
     models, features, inventory = map(publish.read_as_declared, synthetic_candidates.inputs)
-    return dry_run(Plan.of(files, models, features), inventory, Recipe.following(publish.run, settings).settings)
+    plan = Plan.of(files, with_model_names(models), features)  # which an earlier release did not store
+    return dry_run(plan, inventory, Recipe.following(publish.run, settings).settings)
 
 
 def _show(report: "FileReport") -> None:

@@ -1,4 +1,5 @@
 from datetime import date
+from functools import partial
 
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
@@ -16,7 +17,7 @@ from audi.domain.priority import (
     with_freshness,
 )
 from audi.domain.rows import days_since, differing, stacked
-from audi.domain.sightings import SOURCES, STATED
+from audi.domain.sightings import PORTAL_NUMBERS, SOURCES, STATED
 from audi.domain.vehicles import is_active
 from audi.tables.columns import Field
 from audi.tables.declaration import AS_OF, WEEK, table
@@ -58,7 +59,7 @@ def _with_changed_features(stored: DataFrame, before: DataFrame, after: DataFram
 
 @table(
     "consolidated",
-    revision=2,
+    revision=3,
     inputs=[
         "enriched.onegraph_inventory",
         "enriched.accessaudi_inventory",
@@ -70,7 +71,7 @@ def _with_changed_features(stored: DataFrame, before: DataFrame, after: DataFram
     reached_by={
         AS_OF: _crossing_a_threshold,
         "ops.mass_exits": _in_changed_exits,
-        "consolidated.models": with_changed_trims,
+        "consolidated.models": partial(with_changed_trims, year="model_year"),
         "consolidated.features": _with_changed_features,
     },
     is_merged=True,
@@ -86,12 +87,13 @@ def _with_changed_features(stored: DataFrame, before: DataFrame, after: DataFram
         *_per_source("first_seen_date", "date", "The first sighting by {}."),
         *_per_source("last_seen_date", "date", "The last sighting by {}."),
         *_per_source("arrival_date", "date", "The first DEALER_STOCK day in {}, if it showed another status before."),
-        "last_seen_date arrival_date listing_state",
-        Field("inferred_sold_date", "date", "The day after the last sighting of a SOLD vehicle. No feed states sales."),
+        "last_seen_date arrival_date listing_state inferred_sold_date",
         Field(
             "latest_sold_date", "date", "The first day a feed looked and missed a SOLD vehicle. It had sold by then."
         ),
         Field("days_on_lot", "int", "Days from arrival to sale. Null if either is unknown."),
+        Field("missed_date", "date", "The first day that a feed looked and found it gone, even within the grace."),
+        *PORTAL_NUMBERS,
     ],
 )
 def inventory(
@@ -116,6 +118,7 @@ def inventory(
             "base_model_id": base_model_id(),
             "model_year": F.col("sales_model_year"),
             "status_code": leading_status(),
+            **{name: F.when(~F.col("accessaudi_is_stale"), F.col(f"accessaudi_{name}")) for name in PORTAL_NUMBERS},
             "arrival_date": lifecycle.arrival_date(settings),
         }
     )

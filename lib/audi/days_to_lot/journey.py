@@ -1,7 +1,8 @@
 """The days left to the lot, learned one status at a time. It works on counts, and needs no Spark.
 
 A 30-day lake has seen no 60-day journey, but it has seen every leg of one. So each status gets a daily chance of
-being left, from all who were in it that long (Kaplan-Meier), and the legs are added up by convolution.
+being left, from all who were in it that long (Kaplan-Meier), and the legs are added up by convolution. The lot is
+a status like the others, which a sale ends.
 """
 
 from collections import Counter, defaultdict
@@ -75,10 +76,20 @@ class Journeys:
         ahead = hazard.take(np.arange(HORIZON) + spent + 1, mode="clip")
         # With an unknown start, every earlier start is as likely as the vehicle is to have lasted since.
         leaving = _lengths(ahead) if is_entry_seen else np.cumprod(1 - ahead) + _lengths(ahead)
-        reached = np.cumsum(np.convolve(leaving, onward))
-        if not reached[-1]:  # the only stays that ended did so past the horizon
+        chances = np.convolve(leaving, onward)
+        if not chances.any():  # the only stays that ended did so past the horizon
             return None
-        return tuple(1 + int(day) for day in np.searchsorted(np.round(reached / reached[-1], 9), QUANTILES))
+        return tuple(1 + day for day in _quantiles(chances))
+
+    def days_before(self, line: str, spent: int) -> tuple[int, ...] | None:
+        """The QUANTILES of the age of a vehicle that was on a lot when watching began, and stood `spent` days more.
+
+        Vehicles arrive steadily, so each earlier day is as likely as a vehicle is to have lasted since.
+        """
+        if self._pooled[DEALER_STOCK].routes.total() < TAIL_EXITS:
+            return None
+        ahead = self._hazard(line, DEALER_STOCK).take(np.arange(HORIZON) + spent + 1, mode="clip")
+        return _quantiles(np.concatenate([[1], np.cumprod(1 - ahead)]))
 
     def _find_hazard(self, line: str, status: str) -> Curve:
         """The chance of leaving on each day of a stay, given that it lasted until then."""
@@ -102,6 +113,11 @@ class Journeys:
                 stay = _lengths(self._hazard(line, step))
                 onward += share * np.convolve(stay, self._onward(line, step, legs - 1))[:HORIZON]
         return onward
+
+
+def _quantiles(chances: Curve) -> tuple[int, ...]:
+    reached = np.cumsum(chances)
+    return tuple(map(int, np.searchsorted(np.round(reached / reached[-1], 9), QUANTILES)))
 
 
 def _lengths(hazard: Curve) -> Curve:

@@ -95,8 +95,7 @@ def with_trim(rows: DataFrame, models: DataFrame, stated_token: Column) -> DataF
     )
 
 
-def with_changed_trims(vehicles: DataFrame, before: DataFrame, after: DataFrame) -> DataFrame:
+def with_changed_trims(vehicles: DataFrame, before: DataFrame, after: DataFrame, *, year: str) -> DataFrame:
     """The vehicles for which `with_trim` may answer otherwise, now that the models have changed."""
-    year = "model_year" if "model_year" in vehicles.columns else "sales_model_year"
     changed = differing(before, after, ["model_year", "model_code", "trim_code", "model_catalog_id"])
     return vehicles.join(F.broadcast(changed.withColumnRenamed("model_year", year)), [year, "model_code"], "left_semi")

@@ -49,18 +49,19 @@ def with_arrival(spells: DataFrame) -> DataFrame:
 
 
 def with_missed_date(views: DataFrame, looks: DataFrame) -> DataFrame:
-    """Add `missed_date`: the first of one source's looks at a view's dealer after its last sighting."""
+    """Add `missed_date`: the first look by a view's source at its dealer, after its last sighting."""
     # Each look is spelled out for the days since the one before, so that a view meets one row and not a year of them.
     begun = looks.withColumn("first_date", F.min(DAY).over(Window.partitionBy("source"))).where("is_look")
     since = F.coalesce(F.lag(DAY).over(Window.partitionBy("source", "dealer_id").orderBy(DAY)), "first_date")
     waits = begun.withColumn("days", F.datediff(DAY, since)).where(F.col("days") > 0)
     next_looks = waits.withColumn("wait", F.explode(F.sequence(F.lit(1), "days"))).select(
+        "source",
         dealer_or_none().alias("dealer"),
         F.date_sub(DAY, F.col("wait")).alias("last_seen_date"),
         F.col(DAY).alias("missed_date"),
     )
     keyed = views.withColumn("dealer", dealer_or_none())
-    return keyed.join(F.broadcast(next_looks), ["dealer", "last_seen_date"], "left")
+    return keyed.join(F.broadcast(next_looks), ["source", "dealer", "last_seen_date"], "left")
 
 
 def with_is_gone(views: DataFrame, exits: DataFrame, source: str) -> DataFrame:
@@ -96,8 +97,7 @@ def listing_state(as_of: date, settings: Settings) -> Column:
     never_on_a_lot = first_stated("first_stock_date", SOURCES).isNull()
     vin_was_replaced = never_on_a_lot & (F.col("accessaudi_order_last_vin") != F.col("vin"))
     was_on_its_way = never_on_a_lot & F.col("status_code").isin(*BEFORE_THE_LOT)
-    has_a_buyer = F.upper(F.trim("sale_order_type")).startswith("SOLD")
-    was_handed_over = ((F.col("status_code") == LAST_LEG) | has_a_buyer) & (days_unseen > settings.transit_grace_days)
+    was_handed_over = ((F.col("status_code") == LAST_LEG) | has_a_buyer()) & (days_unseen > settings.transit_grace_days)
     return (
         F.when(is_within_grace | still_lists_it("onegraph") | still_lists_it("accessaudi"), "ACTIVE")
         .when(has_left & (F.col("vin").isNull() | vin_was_replaced), "CANCELLED")
@@ -107,6 +107,10 @@ def listing_state(as_of: date, settings: Settings) -> Column:
     )
 
 
+def has_a_buyer() -> Column:
+    return F.upper(F.trim("sale_order_type")).startswith("SOLD")
+
+
 def with_sold_dates(vehicles: DataFrame) -> DataFrame:
     """A sale lies between the day after the last sighting and the first look that missed the vehicle."""
     is_sold = F.col("listing_state") == "SOLD"
@@ -114,6 +118,7 @@ def with_sold_dates(vehicles: DataFrame) -> DataFrame:
     first_missed = F.least(*(F.when(_saw_it_leave(source), F.col(f"{source}_missed_date")) for source in SOURCES))
     return vehicles.withColumns(
         {
+            "missed_date": first_missed,
             "inferred_sold_date": earliest,
             "latest_sold_date": F.when(is_sold, first_missed),
             "days_on_lot": F.datediff(earliest, "arrival_date"),

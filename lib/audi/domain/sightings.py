@@ -1,5 +1,7 @@
 """What both inventory feeds state of a vehicle, and the order in which their statements count."""
 
+from collections.abc import Sequence
+
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
@@ -24,13 +26,14 @@ STATED = (
     "sale_order_type",
     "vehicle_order_status",
 )
+PORTAL_NUMBERS = ("inventory_status", "inventory_sub_status")
 RANKING = ("fetched_at", "progress")  # what orders sightings, beside the day and what they state
 
 
-def content_id() -> Column:
+def content_id(fields: Sequence[str] = STATED) -> Column:
     """A hash of all that a sighting states. It skips nulls, so it is also given a bit for each field that is none."""
-    stated = sum((F.col(name).isNotNull().cast("int") * (1 << bit) for bit, name in enumerate(STATED)), F.lit(0))
-    return F.xxhash64(stated, *STATED)
+    stated = sum((F.col(name).isNotNull().cast("int") * (1 << bit) for bit, name in enumerate(fields)), F.lit(0))
+    return F.xxhash64(stated, *fields)
 
 
 def sighting_order(day: str, *, reverse: bool = False) -> list[Column]:
@@ -71,9 +74,21 @@ def order_key() -> Column:
 
 
 def kept_sightings(onegraph: DataFrame, portal: DataFrame) -> DataFrame:
-    """Both feeds' sightings, with their `source`."""
+    """Both feeds' sightings, with their `source`, and the listings at other dealers that lost to each."""
+    no_numbers = {name: F.lit(None).cast("int") for name in PORTAL_NUMBERS}
     onegraph_rows, portal_rows = (
-        rows.where("is_kept").select(F.lit(source).alias("source"), DAY, *STATED, *RANKING)
-        for source, rows in zip(SOURCES, (onegraph, portal), strict=True)
+        _with_other_listings(rows).select(
+            F.lit(source).alias("source"), DAY, *STATED, *PORTAL_NUMBERS, "other_listings", *RANKING
+        )
+        for source, rows in zip(SOURCES, (onegraph.withColumns(no_numbers), portal), strict=True)
     )
     return onegraph_rows.unionByName(portal_rows)
+
+
+def _with_other_listings(records: DataFrame) -> DataFrame:
+    has_lost = ~F.col("is_kept") & F.col("stated_key").isNotNull() & F.col("reject_reason").isNull()
+    listings = F.array_sort(F.collect_set(F.struct("dealer_id", "advertised_price")))
+    lost = records.where(has_lost).groupBy(DAY, "stated_key").agg(listings.alias("lost"))
+    beside = records.where("is_kept").join(F.broadcast(lost), [DAY, "stated_key"], "left")
+    elsewhere = F.filter("lost", lambda listing: listing["dealer_id"] != F.col("dealer_id"))
+    return beside.withColumn("other_listings", F.when(F.size(elsewhere) > 0, elsewhere))

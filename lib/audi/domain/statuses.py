@@ -22,6 +22,10 @@ PORTAL_STATUSES = {
 }
 
 
+def is_in_transit(status: Column) -> Column:
+    return ~status.isin(FACTORY, DEALER_STOCK)
+
+
 def progress(status: Column) -> Column:
     """How far along a status is. One that is not a step of the journey ranks below all."""
     rank = F.when(status == PROGRESS[0], 1)

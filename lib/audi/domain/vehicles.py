@@ -15,8 +15,24 @@ def is_active() -> Column:
     return F.col("listing_state") == "ACTIVE"
 
 
+def is_listed() -> Column:
+    """A vehicle that a look has missed stays ACTIVE through the grace, but it is no longer stock."""
+    return is_active() & F.col("missed_date").isNull()
+
+
 def is_on_lot() -> Column:
-    return is_active() & (F.col("status_code") == DEALER_STOCK)
+    return is_listed() & (F.col("status_code") == DEALER_STOCK)
+
+
+def sale_window_days() -> Column:
+    """The number of days on any of which a SOLD vehicle may have sold."""
+    return F.datediff("latest_sold_date", "inferred_sold_date") + 1
+
+
+def left_date() -> Column:
+    """For a vehicle that is not listed: its first day away, taken as the middle of those on which it may have left."""
+    days_unseen = F.coalesce(F.datediff("missed_date", "last_seen_date"), F.lit(1))
+    return F.when(~is_listed(), F.date_add("last_seen_date", F.ceil(days_unseen / 2).cast("int")))
 
 
 def delisted_date() -> Column:

@@ -16,11 +16,14 @@ from pyspark.sql import functions as F
 
 from audi.config.settings import Settings
 from audi.domain.rows import days_since, monday_of
-from audi.domain.sightings import RANKING, STATED, content_id, kept_sightings, order_key, sighting_order
+from audi.domain.sightings import PORTAL_NUMBERS, RANKING, STATED, content_id, kept_sightings, order_key, sighting_order
 from audi.domain.statuses import FACTORY
 from audi.engine.windows import Along, bucketed
-from audi.tables.columns import Field
+from audi.tables.columns import MONEY, Field
 from audi.tables.declaration import DAY, WEEK, Folding, table
+
+CONTENT = (*STATED, *PORTAL_NUMBERS, "other_listings")
+LISTINGS = f"array<struct<dealer_id: string, advertised_price: {MONEY}>>"
 
 
 def track() -> Column:
@@ -35,7 +38,7 @@ def is_open(day: date, *, settings: Settings) -> Column:
 
 
 def merge_tracks(rows: DataFrame, *, settings: Settings) -> DataFrame:
-    tracked = bucketed(rows.withColumns({"track": track(), "content_id": content_id()}), "track")
+    tracked = bucketed(rows.withColumns({"track": track(), "content_id": content_id(CONTENT)}), "track")
     return _assign_vehicles(_merge_equal_neighbours(tracked, settings))
 
 
@@ -52,7 +55,7 @@ def with_week(spells: DataFrame) -> DataFrame:
 
 @table(
     "enriched",
-    revision=2,
+    revision=3,
     inputs=["transformed.onegraph_inventory", "transformed.accessaudi_inventory"],
     upkeep="by vehicle",
     folding=Folding(track, is_open, merge_tracks, with_week, vehicle_id="vin"),
@@ -60,6 +63,8 @@ def with_week(spells: DataFrame) -> DataFrame:
     columns=[
         "vehicle_key source first_seen_date last_seen_date",
         *STATED,
+        *PORTAL_NUMBERS,
+        Field("other_listings", LISTINGS, "The other dealers that listed it too, with their prices. Null if none."),
         *RANKING,
         "order_start_date order_last_vin",
         Field("order_last_date", "date", "The last sighting of the order. With no order, only the last spell has one."),

@@ -1,12 +1,14 @@
 """Each source's view of each vehicle."""
 
+from functools import partial
+
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
 from audi.domain import lifecycle
 from audi.domain.identity import token, with_changed_trims, with_trim
 from audi.domain.rows import SEPARATOR, differing
-from audi.domain.sightings import STATED, sighting_order
+from audi.domain.sightings import PORTAL_NUMBERS, STATED, sighting_order
 from audi.domain.vehicles import dealer_or_none
 from audi.engine.windows import Along, bucketed
 from audi.tables.columns import Field
@@ -36,7 +38,10 @@ def _reach(source: str) -> dict[str, Reach | None]:
         beside = stored.withColumn("dealer", dealer_or_none()).join(F.broadcast(spans), "dealer", "inner")
         return beside.where((F.col("last_seen_date") < F.col("last_change")) & ~was_missed_before)
 
-    return {"ops.looks": awaiting_changed_looks, "consolidated.models": with_changed_trims}
+    return {
+        "ops.looks": awaiting_changed_looks,
+        "consolidated.models": partial(with_changed_trims, year="sales_model_year"),
+    }
 
 
 @table("enriched", revision=2, inputs=INPUTS, upkeep="by vehicle", reached_by=_reach("onegraph"), columns=COLUMNS)
@@ -47,11 +52,11 @@ def onegraph_inventory(spells: DataFrame, looks: DataFrame, models: DataFrame) -
 
 @table(
     "enriched",
-    revision=2,
+    revision=3,
     inputs=INPUTS,
     upkeep="by vehicle",
     reached_by=_reach("accessaudi"),
-    columns=[*COLUMNS, "order_start_date order_last_vin"],
+    columns=[*COLUMNS, "order_start_date order_last_vin", *PORTAL_NUMBERS],
 )
 def accessaudi_inventory(spells: DataFrame, looks: DataFrame, models: DataFrame) -> DataFrame:
     """One row per vehicle that the portal ever listed, with the latest value it stated for each field."""
@@ -64,7 +69,9 @@ def _views(source: str, spells: DataFrame, looks: DataFrame, models: DataFrame) 
     views = _latest_values(lifecycle.with_arrival(by_vehicle)).withColumn(
         "option_trim_code", token(F.col("option_codes"))
     )
-    views = lifecycle.with_missed_date(views, looks.where(F.col("source") == source))
+    views = lifecycle.with_missed_date(
+        views.withColumn("source", F.lit(source)), looks.where(F.col("source") == source)
+    )
     return with_trim(views, models, F.coalesce(F.nullif("catalog_trim_code", F.lit("")), "option_trim_code"))
 
 
@@ -81,6 +88,7 @@ def _latest_values(spells: DataFrame) -> DataFrame:
     latest = ranked.groupBy("bucket", "vehicle_key", WEEK, "first_seen_date", "first_stock_date", "arrival_date").agg(
         *(last(name, stating=name) for name in remembered),
         *(last(name, stating="rank") for name in of_last_spell),
+        *(last(name, stating="vehicle_order_status") for name in PORTAL_NUMBERS),
         last("order_last_vin", stating="order_number"),
     )
     return latest.withColumn("option_codes", F.split("option_codes", SEPARATOR))

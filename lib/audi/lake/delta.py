@@ -130,7 +130,7 @@ class Lake:
         stored = self.read(table)
         if dict(stored.dtypes) == {field.name: field.dataType.simpleString() for field in struct_type(table.ddl)}:
             return
-        if table.inputs and (table.upkeep == "by day" or table.folding):  # a long history, about to be derived anew
+        if table.is_derived_in_batches:  # too long a history to copy, and about to be derived anew
             with self._name_of(table) as name:
                 self.spark.sql(f"CREATE OR REPLACE TABLE {name} {_definition(table)} {self._location(table)}")
         else:
@@ -326,15 +326,15 @@ class Lake:
 
 def on_days(days: Sequence[date]) -> str:
     """A SQL condition for the rows of some snapshot days."""
-    return _is_among(DAY, days)
+    return _on_dates(DAY, days)
 
 
 def in_weeks(weeks: Collection[date], column: str = WEEK) -> str:
     """A SQL condition for the rows of some weeks, in a table that is kept by vehicle."""
-    return _is_among(column, weeks)
+    return _on_dates(column, weeks)
 
 
-def _is_among(column: str, days: Collection[date]) -> str:
+def _on_dates(column: str, days: Collection[date]) -> str:
     return f"{column} IN ({', '.join(f'DATE {_text(str(day))}' for day in sorted(days))})" if days else "false"
 
 

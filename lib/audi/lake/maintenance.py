@@ -19,7 +19,7 @@ FEW_FILES = 4  # to a partition. The horizon keeps what compacting replaces, so 
 
 
 @dataclass(frozen=True)
-class Upkeep:
+class Tended:
     table_name: str
     files_before: int | None  # of the current version, where compacting was considered
     files_after: int | None
@@ -30,7 +30,7 @@ def tables_named(names: Sequence[str]) -> dict[str, Table]:
     return {table.name: table for table in chosen} or registry.tables() | LOGS
 
 
-def maintain(lake: Lake, names: Sequence[str] = (), progress: Progress = lambda name, seconds: None) -> list[Upkeep]:
+def maintain(lake: Lake, names: Sequence[str] = (), progress: Progress = lambda name, seconds: None) -> list[Tended]:
     """Vacuum the named tables, or all, and compact those that have scattered."""
     tables, done = tables_named(names), {}
 
@@ -46,7 +46,7 @@ def maintain(lake: Lake, names: Sequence[str] = (), progress: Progress = lambda 
     return [done[name] for name in tables if name in done]
 
 
-def _tend(lake: Lake, table: Table) -> Upkeep:
+def _tend(lake: Lake, table: Table) -> Tended:
     try:
         lake.vacuum(table)
     except IllegalArgumentException as error:
@@ -55,10 +55,10 @@ def _tend(lake: Lake, table: Table) -> Upkeep:
         raise
     # Only MERGE leaves a table in ever more files. The others are written whole, or a partition at a time.
     if not table.is_merged:
-        return Upkeep(table.name, None, None)
+        return Tended(table.name, None, None)
     files = lake.read(table).inputFiles()
     before, partitions = len(files), len({file.rpartition("/")[0] for file in files})
     if before <= FEW_FILES * partitions:
-        return Upkeep(table.name, before, before)
+        return Tended(table.name, before, before)
     lake.compact(table)
-    return Upkeep(table.name, before, len(lake.read(table).inputFiles()))
+    return Tended(table.name, before, len(lake.read(table).inputFiles()))

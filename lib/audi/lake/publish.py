@@ -55,8 +55,7 @@ class Publish:
 
     @property
     def context(self) -> dict[str, Any]:
-        """What the run passed to each transform beside its inputs."""
-        return {"as_of": self.run.as_of, "settings": self.recipe.settings, "rules": self.recipe.rules}
+        return self.recipe.context(self.run.as_of)
 
     def read(self, name: str) -> DataFrame:
         table = find_table(name)

@@ -3,6 +3,7 @@
 import json
 import shlex
 from dataclasses import dataclass, replace
+from datetime import date
 from importlib.metadata import version
 from typing import Any, Self
 
@@ -39,6 +40,10 @@ class Recipe:
     def with_rules(self, rules: tuple[RuleFile, ...] | None) -> Self:
         """None keeps those that it has."""
         return self if rules is None else replace(self, rules=rules)
+
+    def context(self, as_of: date) -> dict[str, Any]:
+        """What a transform may ask for beside its inputs."""
+        return {"as_of": as_of, "settings": self.settings, "rules": self.rules}
 
     @property
     def overrides(self) -> dict[str, Any]:

@@ -3,6 +3,7 @@
 from typing import Any
 
 from audi.config.feeds import as_of_day
+from audi.domain.names import with_model_names
 from audi.engine.arrow import records
 from audi.errors import AudiError
 from audi.lake.ledger import Ledger
@@ -24,7 +25,8 @@ def try_rules(ledger: Ledger, recipe: Recipe, landed: list[LandedDay]) -> None:
     if not any(map(_could_clash, recipe.rules)) or (last and last.rules_hash == recipe.rules_record()["rules_hash"]):
         return
     if last:
-        resolve(recipe.rules, records(ledger.lake.read(registry.tables()[MODELS], last.versions[MODELS])))
+        published = ledger.lake.read(registry.tables()[MODELS], last.versions[MODELS])
+        resolve(recipe.rules, records(with_model_names(published)))  # which an earlier release did not store
     elif landed:
         resolve(recipe.rules, _landed_models(ledger, recipe, landed))
 

@@ -1,1 +1,1 @@
-"""Figures for analysts: supply, turn, aging and price history."""
+"""Figures for analysts: vehicles by name, supply, days on lot, history, and what sells."""

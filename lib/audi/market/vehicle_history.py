@@ -1,26 +1,36 @@
-"""The inventory's merge of status, dealer and price, replayed on each day that could change it."""
+"""A vehicle's status, dealer and price, replayed on each day that could change them."""
 
-from pyspark.sql import Column, DataFrame
+from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from audi.config.settings import Settings
-from audi.domain.priority import last_seen_by_any, leading_status, leading_value, with_freshness
+from audi.domain.priority import last_seen_by_any, leading_status, with_freshness
+from audi.domain.rows import differing, monday_of
 from audi.domain.sightings import SOURCES, sighting_order
-from audi.domain.vehicles import vehicle_key
+from audi.domain.vehicles import left_date, vehicle_key
 from audi.engine.windows import Along, bucketed
+from audi.market.holding import holders_listings
 from audi.tables.columns import MONEY, Field
-from audi.tables.declaration import WEEK, table
+from audi.tables.declaration import DAY, WEEK, table
 
 TRACKED = {"status": "status_code", "dealer": "dealer_id", "price": "advertised_price"}
 
 
+def _listed_since_changed_looks(stored: DataFrame, before: DataFrame, after: DataFrame) -> DataFrame:
+    """A look can only hand a vehicle to a dealer that lists it on that day or later."""
+    changed = differing(before.where("is_look"), after.where("is_look"), ["source", "dealer_id", DAY])
+    first = changed.where(F.col("dealer_id").isNotNull()).agg(F.min(monday_of(DAY)).alias("first_week"))
+    return stored.select(WEEK).distinct().crossJoin(F.broadcast(first)).where(F.col(WEEK) >= F.col("first_week"))
+
+
 @table(
     "market",
-    revision=2,
-    inputs=["consolidated.inventory", "enriched.spells"],
+    revision=3,
+    inputs=["consolidated.inventory", "enriched.spells", "ops.looks"],
     upkeep="by vehicle",
+    reached_by={"ops.looks": _listed_since_changed_looks},
     key="inventory_id from_date",
-    settings="stale_after_days source_priority",
+    settings="stale_after_days snapshot_lookback_days source_priority",
     columns=[
         "inventory_id",
         Field("from_date", "date", "The first day with this status, dealer and price."),
@@ -30,14 +40,19 @@ TRACKED = {"status": "status_code", "dealer": "dealer_id", "price": "advertised_
         Field("price_change", MONEY, "The price less the last one advertised before it. A markdown is negative."),
         Field("previous_dealer_id", "string", "The dealer that the vehicle left that day. Null unless it moved."),
         Field("dealer_since_date", "date", "The first day of the vehicle's unbroken time with this dealer."),
+        "model_id",
+        Field("end_date", "date", "The day of the next change, or the vehicle's first day away. Null while it holds."),
     ],
 )
-def vehicle_history(inventory: DataFrame, spells: DataFrame, *, settings: Settings) -> DataFrame:
-    """One row per change of status, dealer or price of a vehicle. Its latest row agrees with the inventory."""
+def vehicle_history(inventory: DataFrame, spells: DataFrame, looks: DataFrame, *, settings: Settings) -> DataFrame:
+    """One row per change of status, dealer or price of a vehicle. One that two dealers list stays with the first."""
     vehicles = inventory.select(vehicle_key(), "inventory_id")
-    theirs = bucketed(spells.join(F.broadcast(vehicles), "vehicle_key", "inner"), "inventory_id")
-    views = _views(_uneclipsed(theirs.repartition("bucket")))  # one shuffle serves every window
-    return _changes(_merged(_with_lapses(views, settings), settings))
+    theirs = bucketed(spells.join(F.broadcast(vehicles), "vehicle_key", "inner"), "inventory_id").repartition("bucket")
+    views = _views(_uneclipsed(theirs), holders_listings(theirs, looks, settings))
+    changes = _changes(_merged(_with_lapses(views, settings), settings))
+    ends = inventory.select("inventory_id", "model_id", left_date().alias("left_date"))
+    ended = changes.join(F.broadcast(ends), "inventory_id", "inner")
+    return ended.withColumn("end_date", F.coalesce(F.date_add("to_date", 1), "left_date"))
 
 
 def _uneclipsed(spells: DataFrame) -> DataFrame:
@@ -49,24 +64,28 @@ def _uneclipsed(spells: DataFrame) -> DataFrame:
     return viewed.withColumn("begins_earlier", begins_earlier).where("begins_earlier")
 
 
-def _views(spells: DataFrame) -> DataFrame:
-    """What each source held on each day that a spell began, and until when it went on saying so."""
-    along = Along("inventory_id", "first_seen_date", "source")
-
-    def latest(source: str, value: Column) -> Column:
-        return along.latest(F.when(F.col("source") == source, value))
-
-    names = ("vehicle_order_status", "dealer_id", "last_seen_date")
+def _views(spells: DataFrame, listings: DataFrame) -> DataFrame:
+    """The dealer, its price and each source's status on each day that one of them was stated anew."""
+    said = ("vehicle_order_status", "last_seen_date")
+    statuses = spells.select(
+        "bucket", "inventory_id", WEEK, F.col("first_seen_date").alias("from_date"), "source", *said
+    )
     # No price is zero, so that zero can stand for one that was taken down.
-    price = latest("onegraph", F.coalesce("advertised_price", F.lit(0)))
-    views = spells.select(
+    price = F.when(F.col("source") == "onegraph", F.coalesce("advertised_price", F.lit(0))).alias("price")
+    offers = listings.select("bucket", "inventory_id", WEEK, "from_date", "dealer_id", price)
+    along = Along("inventory_id", "from_date", "price")
+    views = statuses.unionByName(offers, allowMissingColumns=True).select(
         "bucket",
         "inventory_id",
         WEEK,
-        F.col("first_seen_date").alias("from_date"),
-        along.following("first_seen_date").alias("next_date"),
-        price.alias("price"),
-        *(latest(source, F.col(name)).alias(f"{source}_{name}") for source in SOURCES for name in names),
+        "from_date",
+        along.following("from_date").alias("next_date"),
+        *(along.latest(F.col(name)).alias(name) for name in ("dealer_id", "price")),
+        *(
+            along.latest(F.when(F.col("source") == s, F.col(name))).alias(f"{s}_{name}")
+            for s in SOURCES
+            for name in said
+        ),
     )
     return views.where(~F.col("next_date").eqNullSafe(F.col("from_date")))
 
@@ -82,14 +101,14 @@ def _with_lapses(views: DataFrame, settings: Settings) -> DataFrame:
 
 
 def _merged(views: DataFrame, settings: Settings) -> DataFrame:
-    """One source speaks for a field until it goes stale, so the other's lag never shows as a change."""
+    """One source gives the status until it goes stale, so the other's lag never shows as a change."""
     return with_freshness(views, F.least("from_date", last_seen_by_any()), settings).select(
         "bucket",
         "inventory_id",
         WEEK,
         "from_date",
         leading_status().alias("status_code"),
-        leading_value("dealer_id").alias("dealer_id"),
+        "dealer_id",
         F.when(F.col("price") > 0, F.col("price")).alias("advertised_price"),
     )
 

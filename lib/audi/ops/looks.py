@@ -4,7 +4,6 @@ from pyspark.sql import DataFrame, Window
 from pyspark.sql import functions as F
 
 from audi.config.settings import Settings
-from audi.domain.rows import first_rows
 from audi.tables.columns import Field
 from audi.tables.declaration import DAY, check, table
 from audi.transformed.day_summary import dealer_counts
@@ -15,6 +14,7 @@ TRUNCATED, INCOMPLETE, NO_FILE = "truncated", "incomplete search", "no file of i
 
 @table(
     "ops",
+    revision=2,
     job="enriched",
     inputs=["transformed.day_summary"],
     settings="outage_baseline_days outage_min_vehicles",
@@ -55,7 +55,10 @@ def _judge_counts(counts: DataFrame, settings: Settings) -> DataFrame:
 
 
 def _judge_sweeps(counts: DataFrame, judged: DataFrame, settings: Settings) -> DataFrame:
-    """OneGraph's complete days are looks at a dealer small enough to have sold out, and at cars with no dealer."""
+    """OneGraph's complete days are looks at cars with no dealer, and at a dealer small enough to have none.
+
+    Those before such a dealer's first car miss no vehicle, but its rate of sales is over them too.
+    """
     is_onegraph = F.col("source") == "onegraph"
     days = (
         counts.where(is_onegraph)
@@ -67,13 +70,16 @@ def _judge_sweeps(counts: DataFrame, judged: DataFrame, settings: Settings) -> D
     )
     sweeps = days.where("is_sweep")
     counted = judged.where(is_onegraph & F.col("dealer_id").isNotNull() & (F.col("sightings") > 0))
-    sold_out = first_rows(counted, ["source", "dealer_id"], F.desc(DAY)).where(
-        (F.col("verdict") == LOOKED) & (F.col("sightings") < settings.outage_min_vehicles)
-    )
-    later = sold_out.select("source", "dealer_id", F.col(DAY).alias("last_date")).join(sweeps, "source", "inner")
+    was_small = (F.col("verdict") == LOOKED) & (F.col("sightings") < settings.outage_min_vehicles)
+    by_dealer = Window.partitionBy("dealer_id")
+    ends = {"is_first": F.col(DAY) == F.min(DAY).over(by_dealer), "is_last": F.col(DAY) == F.max(DAY).over(by_dealer)}
+    small = counted.withColumns(ends).where(was_small & (F.col("is_first") | F.col("is_last")))
+    beside = small.select("source", "dealer_id", *ends, F.col(DAY).alias("count_date")).join(sweeps, "source", "inner")
     lacks_its_file = (F.size("with_files") > 0) & ~F.array_contains("with_files", F.col("dealer_id"))
+    is_before = F.col("is_first") & (F.col(DAY) < F.col("count_date")) & ~lacks_its_file
+    is_after = F.col("is_last") & (F.col(DAY) > F.col("count_date"))
     verdict = F.when(lacks_its_file, NO_FILE).otherwise(SWEPT)
-    at_dealers = later.where(F.col(DAY) > F.col("last_date")).select(
+    at_dealers = beside.where(is_before | is_after).select(
         DAY, "source", "dealer_id", F.lit(0).alias("sightings"), verdict.alias("verdict")
     )
     return at_dealers.unionByName(sweeps.select(DAY, "source", F.lit(SWEPT).alias("verdict")), allowMissingColumns=True)

@@ -38,8 +38,7 @@ class Work:
 
     @property
     def context(self) -> dict[str, Any]:
-        """What a transform may ask for beside its inputs."""
-        return {"as_of": self.run.as_of, "settings": self.recipe.settings, "rules": self.recipe.rules}
+        return self.recipe.context(self.run.as_of)
 
     @property
     def versions(self) -> dict[str, int]:

@@ -3,16 +3,13 @@
 from collections.abc import Iterable, Iterator, Sequence
 
 from audi.config.settings import Settings
-from audi.lake.lease import LEASE
-from audi.lake.ledger import RUNS
-from audi.lake.loads import LOADS
-from audi.lake.results import RESULTS
+from audi.lake.logs import LOGS
 from audi.tables import registry
 from audi.tables.declaration import JOBS, Table
 
 
 def dictionary() -> str:
-    tables = [*registry.tables().values(), RUNS, LOADS, RESULTS, LEASE]
+    tables = [*registry.tables().values(), *LOGS.values()]
     by_schema = sorted(tables, key=lambda table: (registry.SCHEMAS.index(table.name.partition(".")[0]), table.name))
     sections = [
         "# Data dictionary",

@@ -11,7 +11,8 @@ from audi.domain.statuses import DEALER_STOCK, FACTORY
 from audi.domain.vehicles import is_active, is_on_lot, on_lot_since
 from audi.engine.arrow import frame, records
 from audi.lake.publish import Publish
-from audi.market.metrics import metrics, sales_window
+from audi.market.metrics import metrics
+from audi.market.watching import sales_window
 from audi.report.names import Names, Row
 
 STAGES = {

@@ -14,7 +14,8 @@ from audi.errors import AudiError
 from audi.lake.delta import Lake
 from audi.lake.publish import Publish
 from audi.landing.atomic import drafting
-from audi.market.metrics import AGED_DAYS, SALES_DAYS, sales_window
+from audi.market.metrics import AGED_DAYS
+from audi.market.watching import SALES_DAYS, sales_window
 from audi.report import charts, health, market
 from audi.report.names import Names
 

@@ -1,6 +1,6 @@
 """The market as a whole: what each feed says on a day, and what really happened."""
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from datetime import date, timedelta
 from pathlib import Path
@@ -39,6 +39,7 @@ class Market:
     """The same arguments give the same market. Documents and rows are JSON text, and threads may share one.
 
     `without` names single troubles to leave out, and `troubles=False` leaves out all. Neither changes the truth.
+    `tastes` multiplies the days on the lot of the stock that has an option or a color, by its code.
     """
 
     def __init__(
@@ -49,12 +50,13 @@ class Market:
         last_day: date = LAST_DAY,
         troubles: bool = True,
         without: Collection[Trouble] = (),
+        tastes: Mapping[str, float] | None = None,
     ) -> None:
         _check_size(dealers, days)
         if name := min(set(without) - ALL_TROUBLES, default=None):
             raise AudiError(f"the simulator has no trouble {name!r}; {nearest(name, sorted(ALL_TROUBLES))}")
         chosen = ALL_TROUBLES.difference(without if troubles else ALL_TROUBLES)
-        self._scenario = scenario = Scenario(seed, last_day - timedelta(days - 1), days - 1, chosen)
+        self._scenario = scenario = Scenario(seed, last_day - timedelta(days - 1), days - 1, chosen, tastes or {})
         self.days = [scenario.date(day) for day in range(days)]
 
         network = invent_dealers(scenario, dealers)

@@ -3,6 +3,7 @@
 Inside the simulator a day is a number: 0 is the first day, and earlier days are negative.
 """
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import date, timedelta
 from hashlib import blake2b
@@ -36,6 +37,7 @@ Trouble = Literal[
     "truncated",
 ]
 ALL_TROUBLES: frozenset[Trouble] = frozenset(get_args(Trouble))
+TASTES = {"WQS": 0.65, "PWK": 1.5, "6Y6Y": 0.65}  # buyers like the S line and one paint, and shun the warm weather pack
 
 
 @dataclass(frozen=True)
@@ -44,6 +46,7 @@ class Scenario:
     first_date: date
     last_day: int
     troubles: frozenset[Trouble]
+    tastes: Mapping[str, float]  # what the code of an option or a color multiplies a vehicle's days on the lot by
 
     def date(self, day: int) -> date:
         return self.first_date + timedelta(day)

@@ -2,11 +2,11 @@
 
 from bisect import bisect_right
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from enum import IntEnum
 from itertools import accumulate, count
-from math import ceil
+from math import ceil, prod
 from random import Random
 from string import ascii_uppercase
 from typing import NamedTuple
@@ -156,20 +156,25 @@ class OrderBook:
             return None
         journey = _journey(random, carline.line, dealer, day)
         presold = random.random() < 0.08
-        lot_days = min(_days(random, 2 if presold else carline.line.lot_days, 0.8), MAX_LOT_DAYS)
-        if journey.arrived + lot_days <= 0:
+        usual_days = _days(random, 2 if presold else carline.line.lot_days, 0.8)
+        tastes = {} if presold else self._scenario.tastes
+        if journey.arrived + _lot_days(usual_days, (max(taste, 1) for taste in tastes.values())) <= 0:
             return None
         number = next(self._numbers)
         model = random.choice(carline.models)
+        build = model.builds[_favourite(random, len(model.builds))]
+        exterior, interior = (colors[_favourite(random, len(colors))] for colors in (EXTERIOR_COLORS, INTERIOR_COLORS))
+        codes = (exterior, interior, *(option.code for option in build.options))
+        lot_days = _lot_days(usual_days, (tastes.get(code, 1) for code in codes))
         return Vehicle(
             number=number,
             vin=self._vin(carline),
             order_number=_order_number(number),
             carline=carline,
             model=model,
-            build=model.builds[_favourite(random, len(model.builds))],
-            exterior_color=EXTERIOR_COLORS[_favourite(random, len(EXTERIOR_COLORS))],
-            interior_color=INTERIOR_COLORS[_favourite(random, len(INTERIOR_COLORS))],
+            build=build,
+            exterior_color=exterior,
+            interior_color=interior,
             dealer=dealer,
             ordered=day,
             journey=journey,
@@ -212,6 +217,10 @@ def _journey(random: Random, line: Line, dealer: Dealer, ordered: int) -> Journe
 
 def _days(random: Random, median: float, spread: float) -> int:
     return max(1, round(median * random.lognormvariate(0, spread)))
+
+
+def _lot_days(usual: int, tastes: Iterable[float]) -> int:
+    return min(max(1, round(usual * prod(tastes))), MAX_LOT_DAYS)
 
 
 def _favourite(random: Random, choices: int) -> int:

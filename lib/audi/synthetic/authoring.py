@@ -28,6 +28,8 @@ MODEL_COLUMNS = (
     "drive",
     "trim_source",
     "is_current",
+    "trim_name",
+    "model_label",
 )
 INHERITED_COLUMN = "trim_code"  # a model shares it with its predecessor, unless the predecessor's filters name it
 MAX_OPTIONAL_STEPS = 20  # each can double the combinations of one source

@@ -40,7 +40,9 @@ def resolve(rule_files: Iterable[RuleFile], models: Sequence[Model]) -> tuple[Re
 
 
 def model_label(model: Model) -> str:
-    return f"{model['model_year']} {model['model_code']} {model['trim_code']}".rstrip()
+    """Its name, where it has one, and the codes that a filter would use."""
+    codes = f"{model['model_code']} {model['trim_code']}".rstrip()
+    return f"{model['model_label']} ({codes})" if model["model_label"] else f"{model['model_year']} {codes}"
 
 
 def _resolve(file: RuleFile, models: Sequence[Model]) -> Resolution:

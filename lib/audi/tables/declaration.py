@@ -66,6 +66,11 @@ class Table:
     def ddl(self) -> str:
         return ", ".join(f"`{f.name}` {f.type}" for f in self.fields)
 
+    @property
+    def is_derived_in_batches(self) -> bool:
+        """It follows from every day there ever was, a few days at a time."""
+        return bool(self.inputs) and (self.upkeep == "by day" or self.folding is not None)
+
     def conform(self, rows: DataFrame) -> DataFrame:
         return rows.select([F.col(f.name).cast(f.type).alias(f.name) for f in self.fields])
 

@@ -2,13 +2,13 @@ from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from audi.config.settings import Settings
-from audi.domain.sightings import RANKING, STATED, order_key, with_kept_sightings
+from audi.domain.sightings import PORTAL_NUMBERS, RANKING, STATED, order_key, with_kept_sightings
 from audi.domain.statuses import PORTAL_STATUSES
 from audi.landing import values
 from audi.landing.decoder import Records
 from audi.landing.file_names import dealer_of_table
 from audi.landing.nodes import Nodes, meanings
-from audi.tables.columns import PROVENANCE, Field
+from audi.tables.columns import PROVENANCE
 from audi.tables.declaration import DAY, table
 from audi.transformed.decode import DAY_SECONDS, decode, fetched_at
 from audi.transformed.vehicle_fields import read_vehicle_fields
@@ -24,8 +24,7 @@ from audi.transformed.vehicle_fields import read_vehicle_fields
         PROVENANCE,
         "stated_key",
         *STATED,
-        Field("inventory_status", "int", "The number that the portal gives the status."),
-        Field("inventory_sub_status", "int", "The number that the portal gives the sub-status."),
+        *PORTAL_NUMBERS,
         *RANKING,
         "content_id",
     ],
