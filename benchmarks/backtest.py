@@ -1,29 +1,24 @@
-"""Hold the published arrival estimates and inferred sales against the simulator's truth, as a lake ages."""
+"""Hold the published estimates, inferred sales and market figures against the simulator's truth, as a lake ages."""
 
 import argparse
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from datetime import date, timedelta
 from math import floor
 from pathlib import Path
-from statistics import fmean
 from tempfile import TemporaryDirectory
-from typing import Any
 
-from pyspark.sql import DataFrame
+from market_scores import Read, Row, effect_scores, lot_scores, mean, supply_scores
 
 from audi.cli.output import print_json, print_rows
 from audi.config.settings import Settings
+from audi.days_to_lot.arrivals import APPEARED, ON_THE_LOT
 from audi.domain.statuses import FACTORY
 from audi.engine.arrow import records
 from audi.lake.locating import lake_of
 from audi.pipeline import running
-from audi.simulator import Market
-from audi.simulator.market import Truth
+from audi.simulator import TASTES, Market, Truth
 from audi.tables.registry import find_table
-
-Row = dict[str, Any]
-Read = Callable[[str], DataFrame]
 
 
 def lakes(market: Market, ages: list[int], engine: str) -> Iterator[tuple[int, Read]]:
@@ -73,13 +68,30 @@ def arrival_scores(errors: list[Row]) -> Row:
         "on the way": len(errors),
         "estimated": len(estimated),
         "with a plain median": len(both),
-        "MAE": _mean([abs(row["error"]) for row in both]),
-        "plain MAE": _mean([abs(row["plain_error"]) for row in both]),
-        "bias": _mean([row["error"] for row in both]),
-        "plain bias": _mean([row["plain_error"] for row in both]),
-        "MAE at factory": _mean([abs(row["error"]) for row in estimated if row["is_order"]]),
-        "% covered": _mean([100 * row["is_covered"] for row in estimated]),
+        "MAE": mean([abs(row["error"]) for row in both]),
+        "plain MAE": mean([abs(row["plain_error"]) for row in both]),
+        "bias": mean([row["error"] for row in both]),
+        "plain bias": mean([row["plain_error"] for row in both]),
+        "MAE at factory": mean([abs(row["error"]) for row in estimated if row["is_order"]]),
+        "% covered": mean([100 * row["is_covered"] for row in estimated]),
     }
+
+
+def past_arrival_scores(read: Read, truth: list[Truth]) -> Row:
+    """For the vehicles that no feed saw on their way."""
+    arrived = {vehicle.vin: vehicle.arrival_date for vehicle in truth if vehicle.vin and vehicle.arrival_date}
+    rows = records(read("arrivals").join(read("inventory").select("inventory_id", "vin"), "inventory_id", "inner"))
+    scores: Row = {"% with no estimate": mean(100 * (row["estimated_arrival_date"] is None) for row in rows)}
+    for name, basis in {"at the start": ON_THE_LOT, "appeared": APPEARED}.items():
+        found = [(row, arrived[row["vin"]]) for row in rows if row["basis"] == basis and row["vin"] in arrived]
+        scores |= {
+            name: len(found),
+            f"{name}: MAE": mean(abs((row["estimated_arrival_date"] - day).days) for row, day in found),
+            f"{name}: % covered": mean(
+                100 * (row["earliest_arrival_date"] <= day <= row["latest_arrival_date"]) for row, day in found
+            ),
+        }
+    return scores
 
 
 def sale_scores(read: Read, truth: list[Truth], first: date, as_of: date) -> Row:
@@ -91,16 +103,12 @@ def sale_scores(read: Read, truth: list[Truth], first: date, as_of: date) -> Row
     due = [vin for vin, day in true.items() if first < day <= as_of - timedelta(Settings().sold_grace_days)]
     return {
         "inferred": len(inferred),
-        "% precision": _mean([100 * (vin in true) for vin in inferred]),
-        "% recall": _mean([100 * (vin in inferred) for vin in due]),
-        "date MAE": _mean([abs(error) for error in errors]),
-        "date bias": _mean(errors),
-        "% on the day": _mean([100 * (error == 0) for error in errors]),
+        "% precision": mean([100 * (vin in true) for vin in inferred]),
+        "% recall": mean([100 * (vin in inferred) for vin in due]),
+        "date MAE": mean([abs(error) for error in errors]),
+        "date bias": mean(errors),
+        "% on the day": mean([100 * (error == 0) for error in errors]),
     }
-
-
-def _mean(values: list[int]) -> float | None:
-    return fmean(values) if values else None
 
 
 def main() -> None:
@@ -112,18 +120,26 @@ def main() -> None:
     parser.add_argument("--json", action="store_true")
     arguments = parser.parse_args()
 
-    arrivals, sales = [], []
+    scores = defaultdict(list)
     for seed in arguments.seeds:
-        market = Market(dealers=arguments.dealers, days=max(arguments.ages), seed=seed)
-        truth = market.truth()
+        market = Market(dealers=arguments.dealers, days=max(arguments.ages), seed=seed, tastes=TASTES)
+        truth, first = market.truth(), market.days[0]
         for age, read in lakes(market, sorted(arguments.ages), arguments.engine):
-            case, as_of = {"seed": seed, "age": age}, market.days[age - 1]
-            arrivals.append(case | arrival_scores(list(arrival_errors(read, truth, as_of))))
-            sales.append(case | sale_scores(read, truth, market.days[0], as_of))
+            as_of = market.days[age - 1]
+            found = {
+                "arrivals": arrival_scores(list(arrival_errors(read, truth, as_of))),
+                "past arrivals": past_arrival_scores(read, truth),
+                "sales": sale_scores(read, truth, first, as_of),
+                "days on lot": lot_scores(read, truth, first, as_of),
+                "supply": supply_scores(read, truth, market.days, as_of),
+                "option effects": effect_scores(read),
+            }
+            for name, row in found.items():
+                scores[name].append({"seed": seed, "age": age} | row)
     if arguments.json:
-        return print_json({"arrivals": arrivals, "sales": sales})
-    print_rows(arrivals, "Arrivals; errors in days")
-    print_rows(sales, "Inferred sales; errors in days")
+        return print_json(scores)
+    for name, rows in scores.items():
+        print_rows(rows, f"\n{name.capitalize()}")
 
 
 if __name__ == "__main__":

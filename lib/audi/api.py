@@ -1,5 +1,6 @@
 """The lakehouse from a notebook or a script. `audi` itself offers these names."""
 
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from datetime import date
 from pathlib import Path
@@ -7,13 +8,14 @@ from typing import Any
 
 from pyspark.sql import DataFrame, SparkSession
 
-from audi.audit import explain, reading, status
+from audi.audit import explain, grouping, reading, sql, status
 from audi.audit.diff import Diff, RunOrDay
 from audi.config.settings import Settings, load_settings
 from audi.engine.arrow import frame
 from audi.lake import maintenance
 from audi.lake.delta import Lake
 from audi.lake.locating import lake_of
+from audi.lake.publish import Publish
 from audi.loading.comparing import Choice
 from audi.loading.withdrawing import Part
 from audi.pipeline import amending, running
@@ -44,6 +46,23 @@ class Lakehouse:
     ) -> DataFrame:
         """A table as last published, or as of a day or a run. `recompute` derives the day from history instead."""
         return reading.read(self.lake, table, as_of=as_of, run=run, recompute=recompute).rows
+
+    def sql(self, query: str, *, as_of: Day | None = None, run: int | None = None) -> DataFrame:
+        """One SELECT over the tables of one publish, each under its own name. It cannot write."""
+        return sql.query(Publish.find(self.lake, run, as_of), query)
+
+    def metrics(
+        self,
+        by: str | Sequence[str] = (),
+        *,
+        where: str | None = None,
+        near: str | tuple[float, float] | None = None,
+        miles: float | None = None,
+        as_of: Day | None = None,
+        run: int | None = None,
+    ) -> DataFrame:
+        """Stock, sales, supply and days on lot by group. `near` is a dealer's id, or a latitude and longitude."""
+        return grouping.grouped_metrics(Publish.find(self.lake, run, as_of), by, where, near, miles)
 
     def run(
         self,
@@ -94,7 +113,7 @@ class Lakehouse:
         return amending.accept(self.lake, self.settings, feed, day, choice, accept_row_loss=accept_row_loss)
 
     def explain(self, key: str, *, as_of: Day | None = None, run: int | None = None) -> DataFrame:
-        """One row per fact about a VIN, an order number, a current or former inventory_id, or a model_id."""
+        """One row per fact about a VIN, an order number, a dealer, an option code, or any id."""
         return explain.explain(self.lake, key, as_of=as_of, run=run).frame()
 
     def diff(

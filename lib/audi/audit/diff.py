@@ -11,6 +11,7 @@ from pyspark.sql import Column, DataFrame, Window
 from pyspark.sql import functions as F
 
 from audi.domain.identity import inventory_id
+from audi.domain.names import with_model_names
 from audi.domain.rows import stacked
 from audi.engine.arrow import frame, records
 from audi.errors import AudiError
@@ -25,7 +26,8 @@ from audi.tables.declaration import WEEK, Table
 
 RunOrDay = int | date | str
 
-COLUMNS = ["table_name", "change", "key", "former_key", "vehicle", "column_name", "before", "after", "note"]
+COLUMNS = ["table_name", "change", "key", "former_key", "vehicle", "column_name", "before", "after", "note", "name"]
+OWNERS = ["model_id", "dealer_id", "pr3_id"]
 EVENT = ["change", "column_name", "before", "after"]
 SALE_REVERSED, SALE_REDATED = "sale reversed", "sale re-dated"
 LISTED_AGAIN, DELISTING_SOLD = "listed again", "delisting became a sale"
@@ -55,7 +57,7 @@ class Diff:
         moved = [t for t in tables if self.before.run.versions.get(t.name) != self.after.run.versions.get(t.name)]
         if not moved:
             return frame(self.after.lake.spark, ", ".join(f"`{column}` string" for column in COLUMNS), [])
-        return stacked(map(self._changes, moved))
+        return self._named(stacked(map(self._changes, moved))).select(COLUMNS)
 
     def causes(self) -> list[str]:
         """What else differs between the two runs, beside the days that they held."""
@@ -88,11 +90,20 @@ class Diff:
                 "table_name": F.lit(table.name),
                 "key": F.coalesce("new_key", "old_key"),
                 "former_key": F.when(F.col("old_key") != F.col("new_key"), F.col("old_key")),
-                "vehicle": _vehicle(table),
+                "vehicle": _first_stated(table, "vin", "order_number"),
+                **{name: _first_stated(table, name) for name in OWNERS},
                 **{name: F.col("event")[place] for place, name in enumerate(EVENT)},
             }
         )
-        return described.withColumn("note", _note()).select(COLUMNS)
+        return described.withColumn("note", _note()).select(*COLUMNS[:-1], *OWNERS)
+
+    def _named(self, changes: DataFrame) -> DataFrame:
+        """Add `name`: the model, the dealer and the option that the row is about, as far as it has them."""
+        models = with_model_names(self.after.read("consolidated.models")).select("model_id", "model_label")
+        dealers = self.after.read("consolidated.dealers").select("dealer_id", F.col("name").alias("dealer_name"))
+        beside = changes.join(F.broadcast(models), "model_id", "left").join(F.broadcast(dealers), "dealer_id", "left")
+        name = F.concat_ws(" / ", "model_label", "dealer_name", "pr3_id")
+        return beside.withColumn("name", F.nullif(name, F.lit("")))
 
     def _side(self, table: Table, own: Publish) -> DataFrame:
         """(what to match on, the key, the row). A table or a column that the run did not have is empty."""
@@ -151,9 +162,9 @@ def _value_event(field: Field) -> Column:
     return F.when(has_changed, F.array(F.lit("changed"), F.lit(field.name), old.cast("string"), new.cast("string")))
 
 
-def _vehicle(table: Table) -> Column:
-    names = [F.col(side)[name] for name in ("vin", "order_number") if name in table.columns for side in ("new", "old")]
-    return F.coalesce(*names, F.lit(None).cast("string"))
+def _first_stated(table: Table, *columns: str) -> Column:
+    values = [F.col(side)[name] for name in columns if name in table.columns for side in ("new", "old")]
+    return F.coalesce(*values, F.lit(None).cast("string"))
 
 
 def _note() -> Column:

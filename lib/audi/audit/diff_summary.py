@@ -9,7 +9,7 @@ from pyspark.sql import functions as F
 from audi.engine.arrow import records
 
 KIND = ["table_name", "change", "column_name", "states", "note"]
-EXAMPLE = ["key", "former_key", "vehicle", "before", "after"]
+EXAMPLE = ["key", "former_key", "vehicle", "name", "before", "after"]
 
 
 def summarize(changes: DataFrame, examples: int) -> list[dict[str, Any]]:

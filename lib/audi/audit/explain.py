@@ -1,16 +1,19 @@
 """Finds what a key names, and has it explained."""
 
 import re
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from datetime import date
 
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from audi.audit import facts
+from audi.audit.explain_dealer import explain_dealer
+from audi.audit.explain_feature import explain_code, explain_feature
 from audi.audit.explain_model import explain_model
 from audi.audit.explain_vehicle import explain_vehicles
 from audi.audit.facts import Fact
+from audi.audit.naming import Naming
 from audi.domain.identity import hashed_id
 from audi.engine.arrow import frame, records
 from audi.errors import AudiError
@@ -33,15 +36,33 @@ class Explanation:
 
 
 def explain(lake: Lake, key: str, *, run: int | None = None, as_of: date | str | None = None) -> Explanation:
-    """`key` is a VIN, an order number, a current or former inventory_id, or a model_id."""
+    """`key` names a vehicle, a model, a feature, a candidate, a dealer or an option, and is tried in that order."""
     publish, code = Publish.find(lake, run, as_of), str(key).strip().upper().removeprefix("#")
     subjects = explain_vehicles(publish, [code]) if len(code) == VIN_LENGTH else {}  # a VIN needs no search
     subjects = subjects or explain_vehicles(publish, _vehicle_keys(publish, code))
     if not subjects and _is_id(code):
-        subjects = explain_model(publish, code.lower()) or _synthetic(publish, code.lower())
+        hashed = code.lower()
+        subjects = explain_model(publish, hashed) or explain_feature(publish, hashed) or _synthetic(publish, hashed)
+    elif not subjects:
+        subjects = _dealers(publish, code) or explain_code(publish, code)
     if not subjects:
-        raise AudiError(f"{key!r} is no VIN, order number, inventory_id or model_id in {publish}")
-    return Explanation(publish, subjects)
+        raise AudiError(f"{key!r} is no VIN, order number, id, dealer or option code in {publish}")
+    naming = Naming(publish)
+    return Explanation(publish, {name: [_named(fact, naming) for fact in found] for name, found in subjects.items()})
+
+
+def _named(fact: Fact, naming: Naming) -> Fact:
+    is_bare_id = fact.item in ("model_id", "dealer_id") and fact.value and not fact.note
+    return replace(fact, note=naming.one(str(fact.item), fact.value)) if is_bare_id else fact
+
+
+def _dealers(publish: Publish, code: str) -> dict[str, list[Fact]]:
+    """By its id, with or without the country, or by its whole name."""
+    if re.fullmatch(r"(USA)?\w{5}", code) and (found := explain_dealer(publish, code[-5:])):
+        return found
+    named = records(publish.read("consolidated.dealers").where(F.upper("name") == code).select("dealer_id"))
+    ids = sorted(row["dealer_id"] for row in named)
+    return {subject: found for dealer_id in ids for subject, found in explain_dealer(publish, dealer_id).items()}
 
 
 def _is_id(code: str) -> bool:

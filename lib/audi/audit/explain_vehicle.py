@@ -10,7 +10,7 @@ from operator import itemgetter
 
 from pyspark.sql import functions as F
 
-from audi.audit.facts import Fact, Row, changes, compared, landed_file, stated, stretches
+from audi.audit.facts import NO_SIGHTINGS, Fact, Row, changes, compared, landed_file, stated, stretches
 from audi.consolidated.inventory import MERGED, inventory
 from audi.domain.identity import inventory_id
 from audi.domain.lifecycle import BY_DEALER, GROUPINGS, WHEN
@@ -30,7 +30,6 @@ SETTINGS = (
 )
 MILESTONES = ("first_seen_date", "first_stock_date", "arrival_date", "last_seen_date")
 JUDGEMENTS = ("is_stale", "is_gone")  # of a view, made by consolidated.inventory
-NO_SIGHTINGS = "no sightings"
 
 
 @dataclass(frozen=True)

@@ -10,6 +10,7 @@ from audi.domain.sightings import SOURCES
 
 Row = dict[str, Any]
 
+NO_SIGHTINGS = "no sightings"  # stands for the verdict on a day of which ops.looks has no row
 DDL = (
     "subject string, section string, first_date date, last_date date, item string, "
     "onegraph string, accessaudi string, value string, source string, note string"

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from audi.cli import amend, audit, demo, fetch, jars, report, rules, run, upkeep
+from audi.cli import amend, analysis, audit, demo, fetch, jars, report, rules, run, upkeep
 from audi.cli.output import only_json, show_notices
 from audi.engine.failures import naming_causes
 from audi.errors import AudiError
@@ -41,6 +41,8 @@ app.command()(upkeep.status)
 app.command()(audit.explain)
 app.command()(audit.show)
 app.command()(audit.diff)
+app.command(context_settings={"ignore_unknown_options": True})(analysis.sql)  # a query may open with a -- comment
+app.command()(analysis.metrics)
 app.command()(report.report)
 app.command()(upkeep.maintain)
 app.command()(rules.rules)

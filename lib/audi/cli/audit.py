@@ -2,23 +2,16 @@
 
 from collections.abc import Iterable
 from dataclasses import asdict
-from itertools import accumulate, groupby
+from itertools import groupby
 from operator import attrgetter
-from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
 from audi.cli import options
+from audi.cli.answers import AsOf, Delivery, Limit, NoNames, Out, Overwrite, Run, head_of, print_what_fits
 from audi.cli.output import cell, console, print_json, print_rows
 
-if TYPE_CHECKING:
-    from audi.lake.publish import Publish
-
-AsOf = Annotated[str | None, Option("--as-of", metavar="DAY", help="The last publish as of this day.")]
-Run = Annotated[int | None, Option("--run", metavar="ID", help="The publish of this run. Default: the latest.")]
-Out = Annotated[Path | None, Option("--out", metavar="FILE", help="Write all the rows to a .csv or .parquet file.")]
-Overwrite = Annotated[bool, Option("--overwrite", help="Let --out replace a file.")]
 Where = Annotated[str | None, Option("--where", metavar="SQL", help="Only the rows that meet a condition.")]
 
 TITLES = {
@@ -29,15 +22,19 @@ TITLES = {
     "dates": "Dates",
     "looks": "Looks after the last sighting",
     "line": "Trims of the line",
+    "figures": "Figures",
+    "coverage": "What each feed saw of the dealer",
+    "packages": "Packages",
+    "models": "Models that have it, and its feature_id on each",
     "vehicles": "Vehicles",
+    "gaps": "Gap in the candidates, and its mend",
     "files": "Source files",
     "settings": "Settings of the run",
 }
-COLUMN_GAP = 3
 
 
 def explain(
-    key: Annotated[str, Argument(help="A VIN, an order number, a current or former inventory_id, or a model_id.")],
+    key: Annotated[str, Argument(help="A VIN, an order number, a dealer, an option code, or any id.")],
     lake: options.LakeDir = None,
     catalog: options.Catalog = None,
     as_of: AsOf = None,
@@ -46,14 +43,14 @@ def explain(
     conf: options.Conf = None,
     as_json: options.Json = False,
 ) -> None:
-    """Show why a vehicle or a model was published as it was."""
+    """Show why a vehicle, model, dealer or feature was published as it was."""
     from audi.audit import explain as explaining
     from audi.lake.locating import lake_of
 
     settings = options.settings_from(conf, lake=lake, catalog=catalog, engine=engine)
     found = explaining.explain(lake_of(settings), key, run=run, as_of=as_of)
     if as_json:
-        return print_json(_head(found.publish) | {"facts": found.records()})
+        return print_json(head_of(found.publish) | {"facts": found.records()})
     if len(found.subjects) > 1:
         console().print(f"{cell(key)} names {len(found.subjects)} vehicles.\n")
     for subject, facts in found.subjects.items():
@@ -72,40 +69,25 @@ def show(
     recompute: Annotated[bool, Option("--recompute", help="Derive the --as-of day from history instead.")] = False,
     where: Where = None,
     columns: Annotated[str | None, Option("--columns", metavar="A,B", help="Only these columns.")] = None,
-    limit: Annotated[int, Option("--limit", metavar="N", min=0, max=100_000, help="How many rows to print.")] = 20,
+    limit: Limit = 20,
     out: Out = None,
     overwrite: Overwrite = False,
+    no_names: NoNames = False,
     engine: options.Engine = None,
     conf: options.Conf = None,
     as_json: options.Json = False,
 ) -> None:
     """Print or export a table as it was published."""
-    from audi.audit import export, reading
-    from audi.engine.arrow import records
+    from audi.audit import reading
     from audi.lake.locating import lake_of
 
-    if out:
-        export.check_target(out, overwrite)
+    delivery = Delivery(out, overwrite, limit, as_json)
     settings = options.settings_from(conf, lake=lake, catalog=catalog, engine=engine)
     found = reading.read(lake_of(settings), table, as_of=as_of, run=run, recompute=recompute)
     head = {"table": found.table.name, "run_id": found.run_id, "as_of": found.as_of, "is_recomputed": recompute}
-    rows, count = found.narrowed(where, columns.replace(",", " ").split() if columns else [])
-    if out:
-        export.export(rows, out, overwrite=overwrite)
-    if as_json:
-        return print_json(
-            head | {"row_count": count} | ({"file": out} if out else {"rows": records(rows.limit(limit))})
-        )
-    console().print(f"{found}: {count:,} rows" + (f", written to {out}" if out else ""), style="bold", soft_wrap=True)
-    if out or not count or not limit:
-        return
-    firsts = records(rows.limit(limit))
-    shown = rows.columns if columns or not console().is_terminal else _fitting(firsts, console().width)
-    print_rows([{name: row[name] for name in shown} for row in firsts])
-    if count > limit:
-        console().print(f"The first {limit:,} rows. See --limit, --where and --out.")
-    if hidden := rows.columns[len(shown) :]:
-        console().print(f"More with --columns: {', '.join(hidden)}")
+    rows = found.narrowed(where, columns.replace(",", " ").split() if columns else [])
+    names_from = None if columns or no_names else found.publish
+    delivery.give(rows, str(found), head, names_from, print_rows if columns else print_what_fits)
 
 
 def diff(
@@ -137,7 +119,7 @@ def diff(
     kinds = summarize(rows, limit)
     if as_json:
         return print_json(
-            {"before": _head(found.before), "after": _head(found.after), "causes": causes, "changes": kinds}
+            {"before": head_of(found.before), "after": head_of(found.after), "causes": causes, "changes": kinds}
         )
     console().print(f"From {found.before}, to {found.after}", style="bold")
     for cause in causes:
@@ -157,17 +139,7 @@ def print_filled(rows: Iterable[dict[str, Any]], title: str) -> None:
     print_rows([{name: row[name] for name in filled} for row in listed], title)
 
 
-def _fitting(rows: list[dict[str, Any]], width: int) -> list[str]:
-    """The first columns, as many as fit without folding, and at least one."""
-    widths = (max(len(name), *(len(cell(row[name])) for row in rows)) + COLUMN_GAP for name in rows[0])
-    return list(rows[0])[: sum(end <= width + COLUMN_GAP for end in accumulate(widths)) or 1]
-
-
-def _head(publish: "Publish") -> dict[str, Any]:
-    return {"run_id": publish.run.run_id, "as_of": publish.run.as_of}
-
-
 def _kind_of_change(kind: dict[str, Any]) -> dict[str, Any]:
     what = " ".join(filter(None, [kind["column_name"], kind["states"], kind["note"] and f"({kind['note']})"]))
-    examples = [example["vehicle"] or example["key"] for example in kind["examples"]]
+    examples = [example["vehicle"] or example["name"] or example["key"] for example in kind["examples"]]
     return {"change": kind["change"], "column": what or None, "rows": kind["count"], "such as": examples}

@@ -34,14 +34,14 @@ def demo(
     from audi.lake.locating import lake_of
     from audi.pipeline import running
     from audi.report import write_report
-    from audi.simulator import Market
+    from audi.simulator import TASTES, Market
     from audi.tables import registry
     from audi.tables.declaration import JOBS
 
     settings = options.settings_from(
         None, landing=out / "landing", rules=out / "rules", lake=out / "lake", engine=engine
     )
-    lake, market = lake_of(settings), Market(dealers, days, seed)
+    lake, market = lake_of(settings), Market(dealers, days, seed, tastes=TASTES)
     _prepare(out, lake)
     console().print(f"Simulating {dealers} dealers over {days} days, in {out / 'landing'}. None of it is real data.")
     market.land(out / "landing")
@@ -75,24 +75,11 @@ def _show_results(lake: "Lake", settings: Settings, out: Path, run_id: int) -> N
     from audi.engine.arrow import records
     from audi.tables.registry import find_table
 
-    inventory = lake.read(find_table("consolidated.inventory"))
-    latest_sales = (
-        inventory.where(F.col("days_on_lot").isNotNull())
-        .orderBy(F.desc("inferred_sold_date"), "vin")
-        .select(
-            "vin",
-            "model_year",
-            "model_code",
-            "trim_code",
-            "dealer_id",
-            "arrival_date",
-            "inferred_sold_date",
-            "days_on_lot",
-        )
-    )
-    sales = records(latest_sales.limit(5))
+    sold = lake.read(find_table("market.vehicles")).dropna(subset=["arrival_date", "inferred_sold_date"])
+    shown = ("vin", "model_label", "dealer_name", "arrival_date", "inferred_sold_date", "age_days")
+    sales = records(sold.orderBy(F.desc("inferred_sold_date"), "vin").select(*shown).limit(5))
     console().print()
-    print_rows(sales, "The latest sales, from consolidated.inventory")
+    print_rows(sales, "The latest sales, from market.vehicles")
 
     place = [
         "--lake",
@@ -102,6 +89,7 @@ def _show_results(lake: "Lake", settings: Settings, out: Path, run_id: int) -> N
     suggestions = [
         *(["explain", sale["vin"]] for sale in sales[:1]),
         *([["diff", str(run_id - 1), str(run_id)]] if run_id > 1 else []),
+        ["metrics", "--by", "line"],
         ["status"],
         ["rules", "--rules", str(out / "rules")],
     ]

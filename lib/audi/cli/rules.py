@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from audi.output.dry_run import FileReport
 
 Schema = Annotated[bool, Option("--schema", help="Print the JSON Schema of a rule file instead.")]
-MODELS_SHOWN = 6
+MODELS_SHOWN = 3
 
 
 def rules(
@@ -92,5 +92,7 @@ def _show(report: "FileReport") -> None:
     ]
     print_rows(by_rule, "\nRules")
     print_rows(by_cohort, "\nCohorts")
+    if report.option_names:
+        print_rows([{"code": code, "name": name} for code, name in report.option_names.items()], "\nRetired codes")
     for warning in report.warnings:
         print(f"warning: {cell(warning)}")

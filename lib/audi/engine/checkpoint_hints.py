@@ -1,4 +1,4 @@
-"""Sail cannot read a version older than Delta's checkpoint hint. The hint is optional, and spares a folder nothing.
+"""Sail cannot read a version older than Delta's checkpoint hint. The hint is optional: it only shortens a listing.
 
 So every engine drops it after a commit, which keeps a lake that Spark wrote open to audits on Sail.
 """

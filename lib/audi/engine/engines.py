@@ -4,10 +4,12 @@ import os
 import shutil
 import tempfile
 import weakref
-from collections.abc import Callable
+from collections.abc import Callable, Hashable, Iterator
+from contextlib import contextmanager, suppress
 from functools import cached_property, partial
 from pathlib import Path
 from urllib.parse import quote
+from uuid import uuid4
 
 from pyspark.sql import DataFrame, SparkSession
 
@@ -43,8 +45,43 @@ class Engine:
         """A folder from which the engine can read every version of a table."""
         return table
 
+    @contextmanager
+    def sharing_reads(self) -> Iterator[None]:
+        """While a writer holds the lake. What `shared_read` gives in here may be of no use afterwards."""
+        yield
+
+    def shared_read(self, key: Callable[[], Hashable], read: Callable[[], DataFrame]) -> DataFrame:
+        """What `read` gives. An engine that keeps no snapshots may reuse an earlier one with the same key."""
+        return read()
+
 
 class Sail(Engine):
+    """It lists and parses a table's whole log for each mention in each query, but only once for a view."""
+
+    _views: dict[Hashable, str] | None = None
+
+    @contextmanager
+    def sharing_reads(self) -> Iterator[None]:
+        views: dict[Hashable, str] = {}
+        self._views = views
+        try:
+            yield
+        finally:
+            self._views = None
+            with suppress(Exception):  # if the server is gone, so are they
+                for name in views.values():
+                    self.spark.catalog.dropTempView(name)
+
+    def shared_read(self, key: Callable[[], Hashable], read: Callable[[], DataFrame]) -> DataFrame:
+        if (views := self._views) is None:
+            return read()
+        if (wanted := key()) not in views:
+            name = unique_name()
+            read().createTempView(name)
+            if views.setdefault(wanted, name) != name:  # another thread was quicker
+                views[name] = name
+        return self.spark.table(views[wanted])
+
     def computed_once(self, rows: DataFrame) -> DataFrame:
         """In files that last while the result is held.
 
@@ -77,6 +114,10 @@ def engine_named(name: str, spark: SparkSession | None = None) -> Engine:
         return Engine(lambda: spark)
     require(name)
     return (Sail if name == "sail" else Engine)(partial(get_session, name))
+
+
+def unique_name() -> str:
+    return f"audi_{uuid4().hex}"  # Spark Connect resolves a name when the query runs, so none is ever reused
 
 
 def _through_files(rows: DataFrame, folder: str) -> DataFrame:

@@ -1,6 +1,7 @@
 """The one module that touches Delta: where a table lives, how it is written, and its versions."""
 
 import json
+import os
 import shutil
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -8,7 +9,6 @@ from dataclasses import replace
 from datetime import date
 from pathlib import Path
 from typing import Any
-from uuid import uuid4
 
 from filelock import FileLock, Timeout
 from pyspark.errors import PySparkException
@@ -17,7 +17,7 @@ from pyspark.sql import functions as F
 
 from audi.engine import checkpoint_hints
 from audi.engine.arrow import frame, struct_type
-from audi.engine.engines import Engine
+from audi.engine.engines import Engine, unique_name
 from audi.errors import AudiError
 from audi.lake.lease import Lease
 from audi.tables.declaration import DAY, WEEK, Table
@@ -93,6 +93,12 @@ class Lake:
 
     def read(self, table: Table, version: int | None = None) -> DataFrame:
         """The table's newest rows, or those of a version. No file of the lake changes."""
+        return self.engine.shared_read(
+            key=lambda: (table.name, self.version(table) if version is None else version),
+            read=lambda: self._open(table, version),
+        )
+
+    def _open(self, table: Table, version: int | None) -> DataFrame:
         reader = self.spark.read.format("delta")
         if version is not None:
             reader = reader.option("versionAsOf", version)
@@ -103,7 +109,7 @@ class Lake:
     def read_version(self, table: Table, version: int) -> DataFrame:
         """The same, but a version that is too old for Delta raises ExpiredError, and does so now."""
         try:
-            rows = self.read(table, version)
+            rows = self._open(table, version)
             return rows.select(rows.columns)  # under Spark Connect, only this asks the server
         except PySparkException as error:
             if any(refusal in str(error) for refusal in EXPIRED):
@@ -225,7 +231,7 @@ class Lake:
             raise AudiError(f"{self.place}: another process is writing to this lake; wait for it to end") from None
         except OSError as error:
             raise AudiError(f"{self.place}: cannot write a lake here: {error.strerror}") from None
-        with held:
+        with held, self.engine.sharing_reads():
             for table in self.place.glob("*/*"):  # a kill or another program may have left one
                 checkpoint_hints.drop(table)
             yield
@@ -281,7 +287,7 @@ class Lake:
         if not self._folder:
             yield self._sql_name(table)
             return
-        name = _unique_name()
+        name = unique_name()
         self.spark.sql(f"CREATE TABLE {name} {definition} {self._location(table)}")
         try:
             yield name
@@ -293,7 +299,7 @@ class Lake:
 
     @contextmanager
     def _view(self, rows: DataFrame) -> Iterator[str]:
-        name = _unique_name()
+        name = unique_name()
         rows.createOrReplaceTempView(name)
         try:
             yield name
@@ -317,7 +323,8 @@ class Lake:
 
     def _commits(self, table: Table) -> list[int]:
         log = Path(self._path(table), "_delta_log")
-        return [int(commit.stem) for commit in log.glob("*.json") if commit.stem.isdigit()]
+        names = os.listdir(log) if log.is_dir() else []  # noqa: PTH208 (a Path for each of a thousand files is slow)
+        return [int(name[:-5]) for name in names if name.endswith(".json") and name[:-5].isdigit()]
 
     def _operation(self, table: Table, commit: int) -> str | None:
         actions = map(json.loads, Path(self._path(table), f"_delta_log/{commit:020}.json").read_bytes().splitlines())
@@ -380,10 +387,6 @@ def _about(table: Table) -> str:
 
 def _properties(properties: Mapping[str, str]) -> str:
     return f"TBLPROPERTIES ({', '.join(f'{_text(name)} = {_text(value)}' for name, value in properties.items())})"
-
-
-def _unique_name() -> str:
-    return f"audi_{uuid4().hex}"  # Spark Connect resolves a name when the query runs, so none is ever reused
 
 
 def _identifier(name: str) -> str:

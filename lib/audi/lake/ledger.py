@@ -1,11 +1,12 @@
 """The lake's memory of its runs and of what each loaded. No transaction spans tables, so this says what is whole."""
 
 from collections.abc import Iterable
-from copy import deepcopy
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from datetime import date, datetime
 from functools import cached_property
 from typing import Any
+
+import msgspec
 
 from audi.config.feeds import as_of_day
 from audi.engine.arrow import records
@@ -146,11 +147,11 @@ class Ledger:
 
     def _read(self, table: Table) -> list[dict[str, Any]]:
         self._stored[table.name] = records(self.lake.read(table)) if self.lake.exists(table) else []
-        return deepcopy(self._stored[table.name])  # a run changes its lists in place
+        return _as_rows(self._stored[table.name])  # a run changes its lists in place
 
     def _save(self, table: Table, rows: Iterable[Run | Load]) -> None:
         """Refused if another writer has saved the table since it was read here."""
-        saved = [asdict(row) for row in rows]
+        saved = _as_rows(list(rows))
         if saved == self._stored[table.name]:
             return
         self.lake.ensure(table)
@@ -159,3 +160,9 @@ class Ledger:
                 f"{self.lake.place}: another process wrote {table.name} meanwhile; run again when it has ended"
             )
         self._stored[table.name] = saved
+
+
+def _as_rows(entries: list[Any]) -> list[dict[str, Any]]:
+    """A deep copy, with dataclasses as dicts. `dataclasses.asdict` would cost an old lake a second in each run."""
+    rows: list[dict[str, Any]] = msgspec.to_builtins(entries, builtin_types=(date, datetime))
+    return rows

@@ -7,7 +7,8 @@ that is merely ordered along with a popular one gets no credit for it.
 import numpy as np
 from numpy.typing import NDArray
 
-Floats, Integers = NDArray[np.float64], NDArray[np.int64]
+Floats = NDArray[np.float64]
+Integers = NDArray[np.int64]
 
 PRIOR_VARIANCE = 1.0  # of a log ratio. It keeps traits that always go together finite, with a wide interval
 MAX_STEPS, SETTLED = 25, 1e-6

@@ -32,7 +32,7 @@ METRICS = [
         "median_days_on_lot",
         "double",
         f"The days by which half have sold, of the vehicles that arrived in the last {survival.ARRIVAL_DAYS} days. "
-        "Unsold ones count. Null where its interval has no end.",
+        f"Unsold ones count. Null with under {survival.MIN_SALES} sales, or where its interval has no end.",
     ),
     Field("sales_undated_share", "double", "The share of the sales that have no arrival date."),
     Field(

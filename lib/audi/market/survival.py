@@ -17,6 +17,7 @@ from audi.market.figures import Z
 from audi.market.watching import first_whole_day, sales_window
 
 ARRIVAL_DAYS = 180
+MIN_SALES = 10
 HALF_SOLD = log(2) - 1e-9  # as a cumulative hazard; exactly half counts as reached
 
 
@@ -45,7 +46,9 @@ def with_curve(counts: DataFrame, by: Sequence[str]) -> DataFrame:
     """
 
     def running(value: Column, order: Column) -> Column:
-        return F.sum(value).over(Window.partitionBy(*by).orderBy(order).rowsBetween(Window.unboundedPreceding, 0))
+        return F.sum(value).over(
+            Window.partitionBy(*by or [F.lit(0)]).orderBy(order).rowsBetween(Window.unboundedPreceding, 0)
+        )
 
     present = F.when(F.col("ended") > 0, running(F.col("stays"), F.desc("stay_days")).cast("double"))
     left = F.greatest(F.col("present") - F.col("ended"), F.lit(0.5))  # the last to sell leave no certainty behind
@@ -57,14 +60,16 @@ def with_curve(counts: DataFrame, by: Sequence[str]) -> DataFrame:
 
 
 def median_days() -> dict[str, Column]:
-    """Aggregates over a curve: the median and its interval. With no end to that, the median is a guess: null."""
+    """Aggregates over a curve: the median and its interval. With no end to that, or few sales, it is null."""
 
     def first_day_half_sold(hazard: str) -> Column:
         return F.min(F.when(F.col(hazard) >= HALF_SOLD, F.col("stay_days")))
 
     high, last_sale = first_day_half_sold("least_hazard"), F.max(F.when(F.col("ended") > 0, F.col("stay_days")))
     return {
-        "median_days_on_lot": F.when(high.isNotNull(), first_day_half_sold("hazard")).cast("double"),
+        "median_days_on_lot": F.when(
+            high.isNotNull() & (F.sum("ended") >= MIN_SALES), first_day_half_sold("hazard")
+        ).cast("double"),
         "median_days_on_lot_low": F.coalesce(first_day_half_sold("most_hazard"), last_sale),
         "median_days_on_lot_high": high,
     }

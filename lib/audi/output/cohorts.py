@@ -39,24 +39,27 @@ class Plan:
     targets: Mapping[str, Target]
     cohorts: Mapping[str, Cohort]
     repricings: Mapping[str, Sequence[Repricing]]  # for each cohort, in the order of its source_base_model_ids
+    option_names: Mapping[str, str]  # by code, as the newest year has them
 
     @classmethod
     def of(cls, rule_files: Sequence[RuleFile], models: DataFrame, features: DataFrame) -> Self:
         if not rule_files:
-            return cls({}, (), {}, {}, {})
+            return cls({}, (), {}, {}, {}, {})
         rows = records(models.select(*MODEL_COLUMNS))
         resolutions = resolve(rule_files, rows)
         targets = {model_id: target for each in resolutions for model_id, target in each.targets.items()}
         years = [year for file in rule_files for year in (file.target_year - 1, file.target_year)]
         of_years = features.where(F.col("model_year").isin(years)).withColumn("base_model_id", base_model_id())
         beside = of_years.join(brought_by_code(of_years), ["model_id", "pr3_id"], "left")
-        feature_rows = records(beside.select(*_FEATURE, "model_id", "base_model_id", "model_year", "price"))
+        feature_rows = records(beside.select(*_FEATURE, "model_id", "base_model_id", "model_year", "price", "name"))
         offers = defaultdict(list)
         for row in feature_rows:
             offers[row["model_id"]].append(Feature(*(row[name] for name in _FEATURE)))
         cohorts = {m: Cohort(m, target.rules, Offer(offers[m])) for m, target in targets.items() if m in offers}
         repricings = _repricings([targets[m] for m in cohorts], rows, feature_rows)
-        return cls({row["model_id"]: row for row in rows}, resolutions, targets, cohorts, repricings)
+        named = sorted({(row["model_year"], row["pr3_id"], row["name"]) for row in feature_rows if row["name"]})
+        names = {code: name for _, code, name in named}
+        return cls({row["model_id"]: row for row in rows}, resolutions, targets, cohorts, repricings, names)
 
     def target_frame(self, spark: SparkSession) -> DataFrame:
         rows = [vars(target) | {"is_cohort": m in self.cohorts} for m, target in self.targets.items()]

@@ -9,6 +9,8 @@ from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from audi.config.settings import Settings
+from audi.domain.choices import LINE
+from audi.domain.identity import SPELLINGS
 from audi.engine.arrow import records
 from audi.output.cohorts import Plan
 from audi.output.synthetic_candidates import generate
@@ -16,7 +18,8 @@ from audi.synthetic.authoring import Rule
 from audi.synthetic.generation import Cohort, Trace
 from audi.synthetic.resolution import Resolution, model_label
 
-_TRACED = "rules array<int>, retired array<string>, excluded bigint, capped bigint"
+TOKENS = {code: token for token, codes in SPELLINGS.items() for code in codes}
+_TRACED = "rules array<int>, retired array<string>, tokens array<string>, excluded bigint, capped bigint"
 Traced = Mapping[str, Any]  # one distinct (cohort, code set): the columns above, its model_id and its vehicles
 
 
@@ -45,6 +48,7 @@ class FileReport:
     rules: list[RuleReport]
     cohorts: list[CohortReport]
     warnings: list[str]
+    option_names: dict[str, str]  # of the retired codes
 
 
 def dry_run(plan: Plan, inventory: DataFrame, settings: Settings) -> list[FileReport]:
@@ -67,8 +71,14 @@ def dry_run(plan: Plan, inventory: DataFrame, settings: Settings) -> list[FileRe
             for model_id in resolution.targets.keys() & plan.cohorts.keys()
         ]
         cohorts.sort(key=lambda cohort: cohort.model)
-        warnings = [*_cohort_warnings(plan, resolution, cohorts), *_rule_warnings(plan, resolution, changed)]
-        reports.append(FileReport(file.origin, file.target_year, rules, cohorts, warnings))
+        warnings = [
+            *_cohort_warnings(plan, resolution, cohorts),
+            *_rule_warnings(plan, resolution, changed),
+            *_token_warnings(plan, resolution, traced),
+        ]
+        retired = sorted({code for cohort in cohorts for code in cohort.retired_codes})
+        names = {code: plan.option_names[code] for code in retired if code in plan.option_names}
+        reports.append(FileReport(file.origin, file.target_year, rules, cohorts, warnings, names))
     return reports
 
 
@@ -78,6 +88,7 @@ def _trace(cohort: Cohort, codes: list[str]) -> Iterator[dict[str, Any]]:
     yield {
         "rules": sorted(trace.rules),
         "retired": sorted(trace.retired),
+        "tokens": sorted({code for codes in kept.values() for code in codes & TOKENS.keys()}),
         "excluded": len(trace.excluded),
         "capped": len(trace.allowed) - len(kept),
     }
@@ -131,14 +142,34 @@ def _rule_warnings(plan: Plan, resolution: Resolution, changed: Counter[int]) ->
             reasons = {m: plan.cohorts[m].offer.why_retired(code) for m in models & plan.cohorts.keys()}
             for reason in sorted(set(filter(None, reasons.values()))):
                 lacking = [model_id for model_id in reasons if reasons[model_id] == reason]
-                yield f"{label} names {code}, which {reason} on {_listed(plan, lacking)}"
+                yield f"{label} names {_named(plan, code)}, which {reason} on {_listed(plan, lacking)}"
+
+
+def _token_warnings(plan: Plan, resolution: Resolution, traced: Mapping[str, list[Traced]]) -> Iterator[str]:
+    """The portal offers every trim's token on every trim, so it does not retire. No such car can be built."""
+    for model_id in sorted(resolution.targets.keys() & plan.cohorts.keys(), key=lambda one: _listed(plan, [one])):
+        model = plan.models[model_id]
+        line = (one for one in plan.models.values() if all(one[name] == model[name] for name in LINE))
+        others = {one["trim_code"]: one["trim_name"] for one in line if one["trim_code"] != model["trim_code"]}
+        for code in sorted(code for code in _vehicles_by("tokens", traced[model_id]) if TOKENS[code] in others):
+            covering = (n for n, models in resolution.rule_models.items() if model_id in models)
+            giving = [n for n in covering if code in _gained_codes(resolution.file.numbered_rules[n])]
+            culprit = resolution.file.label("rules", giving[0]) if giving else "a source vehicle"
+            mend = "narrow its model_filters" if giving else f"swap it out, as in {{from: [{code}], to: []}}"
+            yield f"{culprit} puts {code}, the token of {others[TOKENS[code]]}, on {model_label(model)}; {mend}"
+
+
+def _gained_codes(rule: Rule) -> set[str]:
+    return set(rule.renames.values()).union(*(swap.gains for swap in rule.swaps), *(add.codes for add in rule.adds))
+
+
+def _named(plan: Plan, code: str) -> str:
+    return f"{code} ({plan.option_names[code]})" if code in plan.option_names else code
 
 
 def _target_year_codes(rule: Rule) -> set[str]:
     """The codes that a rule expects the model to offer. Those it takes away are last year's."""
-    return set(rule.renames.values()).union(
-        *(swap.gains for swap in rule.swaps), *(add.codes for add in rule.adds), *rule.exclusive
-    )
+    return _gained_codes(rule).union(*rule.exclusive)
 
 
 def _labels(plan: Plan, model_ids: Iterable[str]) -> list[str]:

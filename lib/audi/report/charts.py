@@ -11,6 +11,7 @@ from vl_convert import vegalite_to_svg
 
 from audi.report.market import STAGES
 from audi.report.names import Row
+from audi.report.trends import STOCK
 
 INK, MUTED, GRID, BLUE, PALE, RED = "#1c2430", "#667085", "#eaecf0", "#2563a8", "#a9c4e2", "#c8372d"
 STAGE_COLORS = ["#c9d9ec", "#8db2da", "#4c88c4", "#1b4f8a", "#98a2b3"]
@@ -29,9 +30,8 @@ CONFIG: dict[str, Any] = {
 
 def flow(rows: list[Row]) -> Markup:
     values = [row | {"day": str(row["day"]), "event": row["event"].capitalize()} for row in rows]
-    days = len({row["day"] for row in rows})
     base = alt.Chart({"values": values}).encode(
-        x=alt.X("day:T", title=None, scale={"type": "utc"}, axis={"format": "%b %-d", "tickCount": min(days - 1, 6)}),
+        x=_calendar(rows),
         color=alt.Color("event:N", scale={"domain": ["Arrivals", "Sales"], "range": [BLUE, RED]}),
     )
     daily = base.mark_circle(size=16, fillOpacity=0.45).encode(y=alt.Y("vehicles:Q", title=None))
@@ -40,7 +40,18 @@ def flow(rows: list[Row]) -> Markup:
 
 
 def days_on_lot(rows: list[Row]) -> Markup:
-    return _svg(_by_days(rows, "Days from arrival to sale", lambda row: "").encode(color=alt.value(BLUE)))
+    base = alt.Chart({"values": rows}).encode(x=alt.X("days:Q", title="Days since arrival", axis={"tickCount": 8}))
+    share: dict[str, Any] = {"title": None, "scale": {"domain": [0, 1]}}
+    band = base.mark_area(color=PALE, fillOpacity=0.6).encode(y=alt.Y("low:Q", **share), y2="high:Q")
+    axis: dict[str, Any] = {"format": "%", "values": [0, 0.25, 0.5, 0.75, 1], "tickMinStep": 0.25}
+    return _svg(band + base.mark_line(color=BLUE).encode(y=alt.Y("sold:Q", axis=axis, **share)))
+
+
+def stock(rows: list[Row]) -> Markup:
+    stages = list(STOCK.values())
+    color = alt.Color("stage:N", scale={"domain": stages, "range": [STAGE_COLORS[3], STAGE_COLORS[2], PALE]})
+    lines = alt.Chart({"values": [row | {"day": str(row["day"])} for row in rows]}).mark_line()
+    return _svg(lines.encode(x=_calendar(rows), y=alt.Y("vehicles:Q", title=None), color=color))
 
 
 def ages(rows: list[Row]) -> Markup:
@@ -56,6 +67,11 @@ def expected(rows: list[Row], as_of: date) -> Markup:
     stages = [stage for stage in colors if any(row["stage"] == stage for row in rows)]
     color = alt.Color("kind:N", scale={"domain": stages, "range": [colors[stage] for stage in stages]}, sort=stages)
     return _svg(bars.encode(color=color, order=alt.Order("color_kind_sort_index:Q", sort="descending")), WIDE)
+
+
+def _calendar(rows: list[Row]) -> alt.X:
+    ticks = min(len({row["day"] for row in rows}) - 1, 6)
+    return alt.X("day:T", title=None, scale={"type": "utc"}, axis={"format": "%b %-d", "tickCount": ticks})
 
 
 def _by_days(rows: list[Row], title: str, kind: Callable[[Row], str]) -> alt.Chart:

@@ -8,9 +8,10 @@ from pyspark.sql import functions as F
 
 from audi.domain.rows import days_since
 from audi.domain.statuses import DEALER_STOCK, FACTORY
-from audi.domain.vehicles import is_active, is_on_lot, on_lot_since
+from audi.domain.vehicles import is_listed, is_on_lot, on_lot_since
 from audi.engine.arrow import frame, records
 from audi.lake.publish import Publish
+from audi.market import survival
 from audi.market.metrics import metrics
 from audi.market.watching import sales_window
 from audi.report.names import Names, Row
@@ -27,17 +28,17 @@ FLOW_DAYS, DUE_DAYS, LISTED = 90, 14, 8
 
 
 def total(publish: Publish, names: Names) -> Row:
-    return _metrics(publish, publish.read("inventory"), [])[0]
+    return _metrics(publish, _inventory(publish), [])[0]
 
 
 def carlines(publish: Publish, names: Names) -> list[Row]:
     """Each carline with a vehicle listed or a recent sale, and its models."""
     named = [{"model_code": code, "name": names.carline(code)} for code in names.carlines]
     lookup = frame(publish.lake.spark, "model_code string, name string", named)
-    vehicles = publish.read("inventory").join(F.broadcast(lookup), "model_code", "left")
+    vehicles = _inventory(publish).join(F.broadcast(lookup), "model_code", "left")
     vehicles = vehicles.withColumn("name", F.coalesce("name", "model_code", F.lit(names.carline(None))))
     models: defaultdict[str, list[Row]] = defaultdict(list)
-    for row in _in_play(records(publish.read("model_metrics"))):
+    for row in _in_play(_metrics(publish, _inventory(publish), ["model_id"])):
         if model := names.models.get(row["model_id"]):
             order = (-model["model_year"], model["model_code"], model["trim_code"])
             models[names.carline(model["model_code"])].append(
@@ -48,16 +49,17 @@ def carlines(publish: Publish, names: Names) -> list[Row]:
 
 
 def dealers(publish: Publish, names: Names) -> list[Row]:
-    rows = sorted(_in_play(records(publish.read("dealer_metrics"))), key=lambda row: row["dealer_id"])
+    found = _metrics(publish, _inventory(publish).dropna(subset="dealer_id"), ["dealer_id"])
+    rows = sorted(_in_play(found), key=lambda row: row["dealer_id"])
     return _largest_first(
         [row | {"name": names.dealer(row["dealer_id"]), "place": names.place(row["dealer_id"])} for row in rows]
     )
 
 
 def funnel(publish: Publish, names: Names) -> dict[str, int]:
-    """The ACTIVE vehicles at each stage, in order."""
+    """The listed vehicles at each stage, in order."""
     counts: Counter[str] = Counter()
-    for row in records(publish.read("inventory").where(is_active()).groupBy("status_code").count()):
+    for row in records(_inventory(publish).where(is_listed()).groupBy("status_code").count()):
         counts[_stage(row["status_code"])] += row["count"]
     return {stage: counts[stage] for status, stage in STAGES.items() if status or counts[stage]}
 
@@ -77,9 +79,13 @@ def flow(publish: Publish, names: Names) -> list[Row]:
 
 
 def days_on_lot(publish: Publish, names: Names) -> list[Row]:
-    is_recent = F.col("inferred_sold_date").between(*sales_window(publish.run.as_of, publish.recipe.settings))
-    sales = publish.read("inventory").where(is_recent & F.col("days_on_lot").isNotNull())
-    return records(sales.groupBy(F.col("days_on_lot").alias("days")).count().orderBy("days"))
+    """The share that has sold by each day on the lot, and its interval."""
+    stays = survival.with_stay(_inventory(publish), publish.run.as_of, publish.recipe.settings)
+    counts = stays.groupBy("stay_days").agg(*(count.alias(name) for name, count in survival.stay_counts().items()))
+    hazards = {"sold": "hazard", "low": "least_hazard", "high": "most_hazard"}
+    shares = ((1 - F.exp(-F.col(hazard))).alias(name) for name, hazard in hazards.items())
+    curve = survival.with_curve(counts, []).where(F.col("present") >= survival.MIN_SALES)
+    return records(curve.select(F.col("stay_days").alias("days"), *shares).orderBy("days"))
 
 
 def ages(publish: Publish, names: Names) -> list[Row]:
@@ -96,9 +102,9 @@ def oldest(publish: Publish, names: Names) -> list[Row]:
 
 
 def expected(publish: Publish, names: Names) -> Row:
-    """The ACTIVE vehicles that have yet to reach a lot, by days ahead and by carline."""
+    """The listed vehicles that have yet to reach a lot, by days ahead and by carline."""
     as_of = publish.run.as_of
-    active = publish.read("inventory").where(is_active() & (F.col("status_code") != DEALER_STOCK))
+    active = _inventory(publish).where(is_listed() & (F.col("status_code") != DEALER_STOCK))
     estimates = publish.read("arrivals").where(F.col("entered_date").isNotNull())
     coming = estimates.join(active.select("inventory_id", "model_code"), "inventory_id", "inner")
     ahead = F.datediff("estimated_arrival_date", F.lit(as_of)).alias("days")
@@ -121,13 +127,18 @@ def expected(publish: Publish, names: Names) -> Row:
     }
 
 
+def _inventory(publish: Publish) -> DataFrame:
+    """The report works its metrics out from this, so that an earlier release's publish gets today's estimates."""
+    return publish.read_as_declared("inventory")
+
+
 def _metrics(publish: Publish, vehicles: DataFrame, by: list[str]) -> list[Row]:
     return records(metrics(vehicles, publish.read("ops.looks"), by, publish.run.as_of, publish.recipe.settings))
 
 
 def _stock(publish: Publish) -> DataFrame:
     return (
-        publish.read("inventory")
+        _inventory(publish)
         .where(is_on_lot())
         .withColumns(
             {

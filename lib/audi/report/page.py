@@ -15,8 +15,9 @@ from audi.lake.delta import Lake
 from audi.lake.publish import Publish
 from audi.landing.atomic import drafting
 from audi.market.metrics import AGED_DAYS
+from audi.market.survival import ARRIVAL_DAYS
 from audi.market.watching import SALES_DAYS, sales_window
-from audi.report import charts, health, market
+from audi.report import charts, health, market, trends
 from audi.report.names import Names
 
 SIGNATURE = b'<meta name="generator" content="audi report">'
@@ -31,6 +32,9 @@ SECTIONS: list[Callable[[Publish, Names], Any]] = [
     market.ages,
     market.oldest,
     market.expected,
+    trends.stock,
+    trends.month_ago,
+    trends.effects,
     health.feeds,
     health.coverage_map,
     health.mass_exits,
@@ -75,6 +79,8 @@ def render(publish: Publish, note: str = "") -> str:
             sales_window=sales_window(publish.run.as_of, settings),
             SALES_DAYS=SALES_DAYS,
             AGED_DAYS=AGED_DAYS,
+            ARRIVAL_DAYS=ARRIVAL_DAYS,
+            MONTH_DAYS=trends.MONTH_DAYS,
             DUE_DAYS=market.DUE_DAYS,
         )
     )
@@ -103,6 +109,7 @@ def _environment() -> Environment:
     environment.filters |= {
         "whole": formatted("{:,.0f}"),
         "tenths": formatted("{:,.1f}"),
+        "hundredths": formatted("{:.2f}"),
         "percent": formatted("{:.0%}"),
         "fine_percent": formatted("{:.1%}"),
         "dollars": formatted("${:,.0f}"),
