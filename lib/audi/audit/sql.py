@@ -4,9 +4,8 @@ from itertools import pairwise
 
 import sqlglot
 from pyspark.sql import DataFrame
-from sqlglot import exp
+from sqlglot import TokenType, exp
 from sqlglot.errors import ParseError, TokenError
-from sqlglot.tokens import TokenType
 
 from audi.audit.reading import blaming, read_log
 from audi.errors import AudiError

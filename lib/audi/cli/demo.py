@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from audi.lake.delta import Lake
 
 MARKER = ".audi-demo"
+STRONG_TASTES = {"WQS": 0.4, "PWK": 2.5}  # or so small a market would show no package that sells faster or slower
 
 
 def demo(
@@ -34,14 +35,14 @@ def demo(
     from audi.lake.locating import lake_of
     from audi.pipeline import running
     from audi.report import write_report
-    from audi.simulator import TASTES, Market
+    from audi.simulator import Market
     from audi.tables import registry
     from audi.tables.declaration import JOBS
 
     settings = options.settings_from(
         None, landing=out / "landing", rules=out / "rules", lake=out / "lake", engine=engine
     )
-    lake, market = lake_of(settings), Market(dealers, days, seed, tastes=TASTES)
+    lake, market = lake_of(settings), Market(dealers, days, seed, tastes=STRONG_TASTES)
     _prepare(out, lake)
     console().print(f"Simulating {dealers} dealers over {days} days, in {out / 'landing'}. None of it is real data.")
     market.land(out / "landing")

@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Option
 
 from audi.cli import options
-from audi.cli.audit import AsOf, Run
+from audi.cli.answers import AsOf, Run
 from audi.cli.output import cell, console
 
 Out = Annotated[Path, Option("--out", metavar="FILE", help="The .html file. An earlier report there is replaced.")]

@@ -44,11 +44,10 @@ def with_curve(counts: DataFrame, by: Sequence[str]) -> DataFrame:
 
     The bounds are Greenwood's, on the scale of log(hazard). All three are null on a day with no sale.
     """
+    group = Window.partitionBy(F.lit(0), *by)  # with no column at all, PySpark would warn
 
     def running(value: Column, order: Column) -> Column:
-        return F.sum(value).over(
-            Window.partitionBy(*by or [F.lit(0)]).orderBy(order).rowsBetween(Window.unboundedPreceding, 0)
-        )
+        return F.sum(value).over(group.orderBy(order).rowsBetween(Window.unboundedPreceding, Window.currentRow))
 
     present = F.when(F.col("ended") > 0, running(F.col("stays"), F.desc("stay_days")).cast("double"))
     left = F.greatest(F.col("present") - F.col("ended"), F.lit(0.5))  # the last to sell leave no certainty behind

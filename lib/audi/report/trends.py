@@ -49,4 +49,4 @@ def effects(publish: Publish, names: Names) -> dict[str, list[Row]]:
 
 
 def _over(stock: float, rate: float) -> float | None:
-    return stock / rate if rate else None
+    return round(stock / rate, 1) if rate else None
