@@ -160,6 +160,8 @@ BAD = [
     ("json", b'{"fetch_date": "2026-10-01", "blob": {}}', "no column raw_blob"),
     ("json", b" " * 2**20 + b"{}", "larger than max_file_megabytes"),
     ("json.gz", gzip.compress(as_json())[:-9], "cannot be read"),
+    ("json", gzip.compress(as_json()), "it is gzipped; rename it to inventory_22A18.json.gz"),
+    ("csv.gz", gzip.compress(gzip.compress(as_csv())), "gzipped twice"),
     ("parquet", as_json(), "cannot be read"),
 ]
 

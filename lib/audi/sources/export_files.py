@@ -18,6 +18,7 @@ from audi.errors import AudiError
 from audi.landing.writing import parsed
 
 TITLE_LINES = 50  # how far down the header may be
+GZIP_MAGIC = b"\x1f\x8b"
 SPREADSHEET_CELL = 32_767  # the characters at which Excel cuts a cell
 
 Rows = Iterator[tuple[str, dict[str, Any]]]  # each with its place in the file
@@ -31,6 +32,12 @@ def read_export(path: Path, feed: Feed, max_megabytes: int) -> Rows:
     stated: set[str] = set()
     try:
         with gzip.open(path) if name.endswith(".gz") else path.open("rb") as file:
+            if file.read(len(GZIP_MAGIC)) == GZIP_MAGIC:  # BigQuery zips an export without adding .gz to its name
+                twice = name.endswith(".gz")
+                raise AudiError(
+                    "gzipped twice; unzip it once" if twice else f"it is gzipped; rename it to {path.name}.gz"
+                )
+            file.seek(0)
             for place, row in reader(file, feed, max_megabytes << 20):  # type: ignore[arg-type]
                 row = {columns.get(_folded(key), _folded(key)): value for key, value in row.items()}
                 stated |= row.keys()
