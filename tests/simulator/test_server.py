@@ -7,9 +7,12 @@ from audi.simulator import Market
 from audi.simulator.server import APOLLO_HEADERS, CLIENT_ID, MISHAPS, Faults, Server
 
 HEADERS = dict.fromkeys(APOLLO_HEADERS, "test")
-STOCK = (
-    "query Stock($p: P) { stockCarSearch(searchParameter: $p) { resultNumber results { cars { stockCar { vin } } } } }"
-)
+STOCK = """query Stock($p: StockCarSearchParameterInput) {
+    stockCarSearch(searchParameter: $p) { resultNumber results { cars { stockCar { vin } } } }
+}"""
+CATALOG = """{ configuredCar(identifier: {%s, model: {code: "AAAAAA", version: 0, year: 2027, extensions: []}}) {
+    catalog { features { data { pr3 } } }
+} }"""
 
 
 @pytest.fixture
@@ -21,7 +24,7 @@ def server(monkeypatch):
 
 def search(server, offset=0, headers=HEADERS):
     criteria = [{"id": "dealer", "items": server.market.dealer_ids}]
-    variables = {"searchParameter": {"paging": {"limit": 2, "offset": offset}, "criteria": criteria}}
+    variables = {"p": {"paging": {"limit": 2, "offset": offset}, "criteria": criteria}}
     return requests.post(server.sources["onegraph_url"], json={"query": STOCK, "variables": variables}, headers=headers)
 
 
@@ -34,9 +37,25 @@ def test_a_page_holds_only_the_selected_fields(server):
 
 def test_the_headers_are_required(server):
     assert search(server, headers={}).status_code == 400
-    body = {"query": "{ dealersByMarket { dealers { name } } }"}
+    body = {"query": '{ dealersByMarket(market: "A-USA") { dealers { name } } }'}
     assert requests.post(server.sources["pss_url"], json=body).status_code == 401
     assert requests.post(server.sources["pss_url"], json=body, headers={"clientid": CLIENT_ID}).status_code == 200
+
+
+def test_a_field_that_the_schema_lacks_fails_the_whole_query(server):
+    server.faults = Faults(renamed={"StockCar.vin": "vins"})
+    refusal = search(server)
+    assert (refusal.status_code, list(refusal.json())) == (400, ["errors"])
+    assert refusal.json()["errors"][0]["message"] == "Cannot query field 'vin' on type 'StockCar'. Did you mean 'vins'?"
+
+
+def test_a_configured_car_is_named_flat(server):
+    def answer(market):
+        return requests.post(server.sources["onegraph_url"], json={"query": CATALOG % market}, headers=HEADERS)
+
+    market, colours = 'brand: "A", country: "us", language: "en"', 'exteriorColor: "", interiorColor: ""'
+    assert "no such model" in answer(f"{market}, {colours}").text
+    assert answer(f"marketIdentifier: {{{market}}}, {colours}").status_code == 400
 
 
 def test_mishaps_come_in_order_and_then_the_answer(server):

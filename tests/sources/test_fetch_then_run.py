@@ -5,10 +5,13 @@ import json
 import pytest
 
 import support
+from audi.landing.listing import landed_days
+from audi.raw.payloads import listing
 from audi.simulator import Market
 from audi.simulator.server import Faults
 from audi.sources import fetch
 from audi.tables import registry
+from audi.transformed.dealer_evidence import dealer_evidence
 
 pytestmark = [pytest.mark.many_runs, pytest.mark.usefixtures("spark")]
 
@@ -63,3 +66,29 @@ def test_a_dealer_that_fails_for_five_days_yields_no_sale(configure, server, lan
     selling = {vehicle["dealer_id"] for vehicle in sold if vehicle["inferred_sold_date"] >= outage}
     assert selling
     assert dealer not in selling
+
+
+def test_pages_that_lack_fields_load_and_a_search_that_lost_a_car_is_no_look(spark, configure, server, landing):
+    """Through the two transforms that judge a search, and no whole run."""
+    market = server.market = Market(dealers=3, days=1, troubles=False)
+    server.day = market.days[0]
+    stocks = {dealer: market.stock(server.day, dealer) for dealer in market.dealer_ids}
+    _, first, last = market.dealer_ids
+    vins = [
+        json.loads(stocks[dealer].cars[position])["stockCar"]["vin"] for dealer, position in ((first, 0), (last, 9))
+    ]
+    server.faults = Faults(renamed={"StockCar.features": None}, broken_cars=dict.fromkeys(vins, "vin"))
+    fetch(settings := configure(), ["pss_dealers", "onegraph_inventory"])
+
+    def records(feed):
+        files = listing(spark, [day for day in landed_days(landing) if day.feed == feed])
+        raw = registry.tables()[f"raw.{feed}"](files, settings=settings)
+        return registry.tables()[f"transformed.{feed}"](raw, settings=settings)
+
+    evidence = dealer_evidence(records("onegraph_inventory"), records("accessaudi_inventory")).dropna(
+        subset="dealer_id"
+    )
+    new = {dealer: sum('"cartypeText":"N"' in car for car in stock.cars) for dealer, stock in stocks.items()}
+    assert {row.dealer_id: (row.sightings, row.has_incomplete_search) for row in evidence.collect()} == {
+        dealer: (cars - (dealer in (first, last)), dealer in (first, last)) for dealer, cars in new.items()
+    }

@@ -61,7 +61,8 @@ def test_the_rate_holds_for_retries_too(configure, server, waits):
     [
         (Faults(mishaps=("errors",) * 2), "HTTP 200 with the error 'upstream timed out'", 2),
         (Faults(mishaps=("cut_short",) * 2), "the connection to", 2),
-        (Faults(mishaps=("400",)), "HTTP 400 with the error 'try again'", 1),
+        (Faults(mishaps=("400",) * 2), "HTTP 400 with the error 'try again'", 2),  # the second asks only for ids
+        (Faults(mishaps=("404",)), "HTTP 404 with the error 'try again'", 1),
         (Faults(mishaps=("307",)), "HTTP 307", 1),
     ],
 )

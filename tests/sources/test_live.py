@@ -1,5 +1,4 @@
 import json
-import shutil
 import sys
 from types import SimpleNamespace
 
@@ -133,11 +132,9 @@ def test_extra_dealers_need_no_directory(configure, server, landing):
     assert landed_vins(landing, server, "99Z99") == []
 
 
-def test_a_corrected_path_is_both_asked_for_and_read(configure, server, landing, monkeypatch):
-    renamed = server.market.dealers(server.day).replace('"dealerId"', '"partnerKey"')
-    monkeypatch.setattr(server.market, "dealers", lambda day: renamed)
-    assert "no dealers to search" in fetch(configure(), STOCK).problems()[0]
-    shutil.rmtree(landing)
+def test_a_corrected_path_is_both_asked_for_and_read(configure, server):
+    server.faults = Faults(renamed={"Dealer.dealerId": "partnerKey"})
+    assert "no dealers to search" in fetch(configure(), STOCK).problems()[1]
     report = fetch(configure(feeds={"pss_dealers": {"fields": {"dealers": {"id": "partnerKey"}}}}), STOCK)
     assert len(report.feeds["onegraph_inventory"].landed) == 3
 

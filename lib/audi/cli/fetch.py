@@ -22,7 +22,7 @@ def fetch(
     landing: Landing = None,
     first: Annotated[str | None, Option("--from", metavar="DAY", help="Land portal history from this day.")] = None,
     last: Annotated[str | None, Option("--to", metavar="DAY", help="Land portal history up to this day.")] = None,
-    strict: Annotated[bool, Option("--strict", help="Fail if even one dealer or catalog id does.")] = False,
+    strict: Annotated[bool, Option("--strict", help="Fail if even one dealer, catalog id or field does.")] = False,
     conf: Conf = None,
     assignments: Set = None,
 ) -> None:
@@ -52,5 +52,9 @@ def _show(report: sources.Report) -> None:
         echo(line)
     for line in report.warnings:
         echo(f"warning: {line}", err=True)
+    for line in report.gaps():
+        echo(f"missing: {line}", err=True)
+    if report.gaps():
+        echo("`audi doctor` looks for the right paths. With those, a rerun today fills the gaps.", err=True)
     for line in report.problems():
         echo(f"failed: {line}", err=True)

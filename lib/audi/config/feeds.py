@@ -21,8 +21,17 @@ FEED_NAMES = (
 INVENTORY_FEEDS = ("onegraph_inventory", "accessaudi_inventory")
 DEALER_TABLE = re.compile(r"inventory_[A-Za-z]*[0-9][A-Za-z0-9]*")  # with no digit, inventory_final names no dealer
 COMPLETE_PERCENT = 99  # of its promised cars that a search must hold: totals move while paging
+# By group and field. Any other may be left out of a query. Without these a record has no key, or misleads: the
+# carlines' verdicts are kept for good, and would name a fake model as real, or every trim as the default.
+ESSENTIAL_FIELDS = {
+    "onegraph_carlines": {"carlines.is_fake", "models.code", "models.extensions"},
+    "onegraph_inventory": {"cars.vin"},
+    "catalog_features": {"features.code"},
+    "pss_dealers": {"dealers.id"},
+}
 
-FieldPath = Annotated[str, StringConstraints(pattern=r"^\w+(\[\])?(\.\w+(\[\])?)*$")]
+FIELD_PATH = r"^\w+(\[\])?(\.\w+(\[\])?)*$"
+FieldPath = Annotated[str, StringConstraints(pattern=FIELD_PATH)]
 
 
 class Feed(BaseModel):

@@ -64,12 +64,14 @@ onegraph_inventory:
       value: price.value
 
 catalog_features:
-  # The arguments are unconfirmed. $id, the whole catalog id, is on offer too.
+  # The arguments are unconfirmed. The one public client sends this shape, but with the colours of a configured car,
+  # which the carlines do not state. $id, the whole catalog id, is on offer too.
   query: |
     query ConfiguredCar($code: String!, $version: Int!, $year: Int!, $extensions: [String!]!) {
       configuredCar(identifier: {
-        marketIdentifier: {brand: "A", country: "us", language: "en"}
+        brand: "A", country: "us", language: "en"
         model: {code: $code, version: $version, year: $year, extensions: $extensions}
+        exteriorColor: "", interiorColor: ""
       }) {FIELDS}
     }
   fields:

@@ -37,7 +37,7 @@ DealerId = Annotated[str, StringConstraints(strip_whitespace=True, pattern=r"^[A
 class Sources(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 
-    onegraph_url: Url = Field("https://onegraph.audi.com/graphql", description="OneGraph's endpoint.")
+    onegraph_url: Url = Field("https://omnigraph.audi.com/graphql", description="OneGraph's endpoint; unconfirmed.")
     client_name: HeaderText = Field("audi-lakehouse", description="The client name that OneGraph is told.")
     client_version: HeaderText = Field("1.0", description="The client version that OneGraph is told.")
     stock_import: str = Field("AGC_USA_JDP", description="The stock search's `stat-import` criterion.")

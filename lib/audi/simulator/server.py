@@ -1,29 +1,29 @@
 """A simulated market behind OneGraph's and PSS's endpoints, over real HTTP on loopback."""
 
-import re
 import threading
 import time
 from collections import Counter
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import date
 from email.message import Message
 from functools import lru_cache
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 import msgspec
+from graphql import GraphQLError
 
 from audi.simulator.market import Market
+from audi.simulator.schemas import Question, introspect, question_of, schema_of, selected
 from audi.simulator.stock import Stock
 
 CLIENT_ID = "simulated-client-id"
+MARKET = "A-USA"
 MISHAPS = ("429", "503", "errors", "html", "dropped", "cut_short")
 APOLLO_HEADERS = ("apollographql-client-name", "apollographql-client-version")
 LEAVING_CAR = '{"stockCar":{"vin":"WA1AAAGU5V2999999","cartypeText":"N"}}'
-
-Selection = dict[str, "Selection"]
 
 
 @dataclass(frozen=True)
@@ -35,6 +35,12 @@ class Faults:
     moving_totals: bool = False  # in the first search of a sound dealer, a car leaves after the first page
     repeating: Collection[str] = ()  # dealers whose every page is the first
     max_page_size: int = 200
+    renamed: Mapping[str, str | None] = field(default_factory=dict)  # by Type.field in the schemas; None removes it
+    hides_schema: bool = False  # introspection is off
+    hides_reasons: bool = False  # a refusal does not say what is wrong
+    refusal_status: int = 400
+    broken_cars: Mapping[str, str] = field(default_factory=dict)  # by VIN: the field of its stockCar that fails
+    error_nulls: Literal["field", "car", "page"] = "page"
 
 
 @dataclass(frozen=True)
@@ -53,7 +59,7 @@ class _Reply:
 class Server(ThreadingHTTPServer):
     """Serves while it is entered. `day` and `faults` may be changed meanwhile, and `requests` counts what was asked.
 
-    As GraphQL does, it answers with only the fields that a query selects.
+    As GraphQL does, it refuses a query that its schema does not allow, and answers with only the selected fields.
     """
 
     request_queue_size = 128
@@ -62,6 +68,7 @@ class Server(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.market, self.day, self.faults = market, day or market.days[-1], faults or Faults()
         self.requests: Counter[Request] = Counter()
+        self.refused: Counter[str] = Counter()  # by the query's text
         self._pages_served: Counter[Request] = Counter()
         self._lock = threading.Lock()
         self._catalogs = lru_cache(maxsize=1)(market.catalogs)
@@ -85,15 +92,20 @@ class Server(ThreadingHTTPServer):
             return _error(401, f"unknown clientid {headers['clientid']}")
         if path != "/pss" and not all(headers[name] for name in APOLLO_HEADERS):
             return _error(400, "no client name and version")
+        schema = schema_of("pss" if path == "/pss" else "onegraph", tuple(self.faults.renamed.items()))
         try:
-            question = msgspec.json.decode(body)
-            selection, variables = _selection(question["query"]), question.get("variables", {})
-            (field,) = selection
-            request = _request(field, variables)
-        except (ValueError, LookupError, TypeError):
+            posted = msgspec.json.decode(body)
+            question = question_of(schema, posted["query"], posted.get("variables") or {})
+            if question.field == "__schema":
+                hidden = self.faults.hides_schema
+                return (
+                    _error(400, "introspection is off") if hidden else _json(200, introspect(schema, posted["query"]))
+                )
+            request = _request(question)
+        except ExceptionGroup as invalid:
+            return self._refusal(posted["query"], invalid)
+        except (ValueError, LookupError, TypeError, GraphQLError):
             return _error(400, "not a query that this server knows")
-        if path != ("/pss" if field == "dealersByMarket" else "/graphql"):
-            return _error(404, f"no {field} at {path}")
 
         with self._lock:
             tries = self.requests[request]
@@ -106,20 +118,44 @@ class Server(ThreadingHTTPServer):
         if mishap:
             page = b"<html>Back soon</html>"
             return _error(200, "upstream timed out") if mishap == "errors" else _Reply(200, page, mishap)
-        if (text := self._document(field, request, variables)) is None:
-            return _error(200, f"no such model: {request.subject}")
+        if (text := self._document(question, request)) is None:
+            return _error(200, f"no such {'market' if path == '/pss' else 'model'}: {request.subject}")
         document = msgspec.json.decode(text)
-        return _Reply(200, msgspec.json.encode(document | {"data": _selected(document["data"], selection)}))
+        answer = document | {"data": selected(document["data"], question.selection)}
+        if self.faults.broken_cars and question.field == "stockCarSearch" and "errors" not in document:
+            self._break_cars(answer)
+        return _json(200, answer)
 
-    def _document(self, field: str, request: Request, variables: dict[str, Any]) -> str | None:
-        match field:
+    def _refusal(self, query: str, invalid: ExceptionGroup[Exception]) -> _Reply:
+        with self._lock:
+            self.refused[query] += 1
+        if self.faults.hides_reasons:
+            return _error(self.faults.refusal_status, "invalid request")
+        kind = {"code": "GRAPHQL_VALIDATION_FAILED"}
+        errors = [{"message": str(error), "extensions": kind} for error in invalid.exceptions]
+        return _json(self.faults.refusal_status, {"errors": errors})
+
+    def _break_cars(self, answer: dict[str, Any]) -> None:
+        results = answer["data"]["stockCarSearch"]["results"]
+        for position, entry in enumerate(results["cars"]):
+            car = entry["stockCar"]
+            if (broken := self.faults.broken_cars.get(car.get("vin"))) in car:
+                path = ["stockCarSearch", "results", "cars", position, "stockCar", broken]
+                answer.setdefault("errors", []).append({"message": f"could not resolve {broken}", "path": path})
+                holders = {"field": (car, broken), "car": (entry, "stockCar"), "page": (answer["data"], path[0])}
+                holder, key = holders[self.faults.error_nulls]
+                holder[key] = None
+
+    def _document(self, question: Question, request: Request) -> str | None:
+        match question.field:
             case "dealersByMarket":
-                return self.market.dealers(self.day)
+                return self.market.dealers(self.day) if question.arguments["market"] == MARKET else None
             case "carlineStructure":
                 return self.market.carlines(self.day)
             case "configuredCar":
                 return self._catalogs(self.day).get(request.subject)
-        return self._page(request, min(variables["searchParameter"]["paging"]["limit"], self.faults.max_page_size))
+        limit = question.arguments["searchParameter"]["paging"]["limit"]
+        return self._page(request, min(limit, self.faults.max_page_size))
 
     def _page(self, request: Request, limit: int) -> str:
         dealer = request.subject
@@ -159,46 +195,21 @@ class _Handler(BaseHTTPRequestHandler):
         """`Server.requests` is the log."""
 
 
+def _json(status: int, document: object) -> _Reply:
+    return _Reply(status, msgspec.json.encode(document))
+
+
 def _error(status: int, message: str) -> _Reply:
-    return _Reply(status, msgspec.json.encode({"errors": [{"message": message}]}))
+    return _json(status, {"errors": [{"message": message}]})
 
 
-def _request(field: str, variables: dict[str, Any]) -> Request:
-    match field:
+def _request(question: Question) -> Request:
+    match question.field:
         case "stockCarSearch":
-            search = variables["searchParameter"]
+            search = question.arguments["searchParameter"]
             (dealer,) = {criterion["id"]: criterion["items"] for criterion in search["criteria"]}["dealer"]
             return Request(dealer, search["paging"]["offset"])
         case "configuredCar":
-            extensions = "".join(variables["extensions"])
-            return Request(f"{variables['code']}{variables['version']}{extensions}_{variables['year']}")
-        case "dealersByMarket" | "carlineStructure":
-            return Request(field)
-    raise LookupError(field)
-
-
-def _selection(query: str) -> Selection:
-    """The tree of field names, for queries with no fragments or aliases."""
-
-    def fields(tokens: Iterator[str]) -> Selection:
-        tree: Selection = {}
-        name = ""
-        for token in tokens:
-            if token == "}":
-                return tree
-            if token == "{":
-                tree[name] = fields(tokens)
-            else:
-                tree[name := token] = {}
-        raise ValueError("unbalanced braces")
-
-    without_arguments = re.sub(r"\([^)]*\)", "", query)
-    return fields(iter(re.findall(r"\w+|[{}]", without_arguments.partition("{")[2])))
-
-
-def _selected(value: Any, selection: Selection) -> Any:
-    if isinstance(value, list):
-        return [_selected(element, selection) for element in value]
-    if isinstance(value, dict):
-        return {name: _selected(value.get(name), below) for name, below in selection.items()}
-    return value
+            model = question.arguments["identifier"]["model"]
+            return Request(f"{model['code']}{model['version']}{''.join(model['extensions'])}_{model['year']}")
+    return Request(question.field)

@@ -40,12 +40,8 @@ class _Count:
 
 def fetch_snapshots(settings: Settings, name: str, first: date, last: date, report: Report) -> None:
     feed, sources = settings.feeds[name], settings.sources
-    with closing(_client(sources)) as client, closing(Spool()) as spool:
-        dataset = f"{sources.bigquery_project or client.project}.{sources.bigquery_dataset}"
-        if name == INVENTORY:
-            source, table = f"`{dataset}.inventory_*`", "CONCAT('inventory_', _TABLE_SUFFIX)"
-        else:
-            source, table = f"`{dataset}.{PRODUCTS_TABLE}`", f"'{PRODUCTS_TABLE}'"
+    with closing(client_of(sources)) as client, closing(Spool()) as spool:
+        source, table = _source(client, sources, name)
         fetch_date = f"`{feed.fields['document']['fetch_date']}`"
         day = f"DATE({fetch_date})"
         scan = f"FROM {source} WHERE {day} BETWEEN @first AND @last"
@@ -80,6 +76,26 @@ def fetch_snapshots(settings: Settings, name: str, first: date, last: date, repo
             _land(snapshot, by_origin[0], settings, report)
 
 
+def sample_rows(settings: Settings, name: str, first: date, last: date, limit: int) -> list[dict[str, Any]]:
+    """Some rows of those days, as they would land, but with their null columns."""
+    feed, sources = settings.feeds[name], settings.sources
+    with closing(client_of(sources)) as client:
+        source, _ = _source(client, sources, name)
+        day = f"DATE(`{feed.fields['document']['fetch_date']}`)"
+        sql = f"SELECT * FROM {source} WHERE {day} BETWEEN @first AND @last LIMIT {limit}"
+        return [
+            dict.fromkeys(row) | parsed(landed_row(row, feed)[1]) for row in _rows(client, sources, sql, first, last)
+        ]
+
+
+def _source(client: bigquery.Client, sources: Sources, name: str) -> tuple[str, str]:
+    """In SQL: what a feed is read from, and the name of a row's table."""
+    dataset = f"{sources.bigquery_project or client.project}.{sources.bigquery_dataset}"
+    if name == INVENTORY:
+        return f"`{dataset}.inventory_*`", "CONCAT('inventory_', _TABLE_SUFFIX)"
+    return f"`{dataset}.{PRODUCTS_TABLE}`", f"'{PRODUCTS_TABLE}'"
+
+
 def _is_wanted(snapshot: Snapshot, count: _Count, settings: Settings, report: Report) -> bool:
     """A damaged file is fetched again. One that is only too large to read may hold rows that BigQuery does not."""
     files = SnapshotFiles(snapshot, settings)
@@ -108,7 +124,7 @@ def _land(snapshot: Snapshot, lines: Counter[bytes], settings: Settings, report:
     files.land(merge.lines, merge.replaced, report)
 
 
-def _client(sources: Sources) -> bigquery.Client:
+def client_of(sources: Sources) -> bigquery.Client:
     """Only ever the stated key: ambient credentials could bill a project that nobody chose."""
     key = secret("bigquery-key", sources.secret_scope).get_secret_value()
     try:

@@ -1,6 +1,7 @@
 """Which feeds a fetch covers, in what order, with each one's failure kept from the others."""
 
 from datetime import date, timedelta
+from types import ModuleType
 
 from audi.config import days
 from audi.config.settings import Settings
@@ -35,15 +36,16 @@ def fetch_feeds(settings: Settings, feeds: list[str], first: date | str | None, 
             if name in LIVE:
                 getattr(LiveFeeds(settings, today, report), name)()
             else:
-                _fetch_portal(settings, name, start, end, report)
+                bigquery_module().fetch_snapshots(settings, name, start, end, report)
         except (AudiError, OSError) as error:
             outcome.error = str(error)
     return report
 
 
-def _fetch_portal(settings: Settings, feed: str, first: date, last: date, report: Report) -> None:
+def bigquery_module() -> ModuleType:
+    """It needs an extra, so it is imported only when it is used."""
     try:
-        from audi.sources.bigquery import fetch_snapshots
+        from audi.sources import bigquery
     except ImportError:
         raise AudiError("BigQuery's client is not installed: pip install 'audi-lakehouse[bigquery]'") from None
-    fetch_snapshots(settings, feed, first, last, report)
+    return bigquery

@@ -1,6 +1,5 @@
 """The feeds that know only today: the dealer directory, the carlines, their catalogs and the dealers' stock."""
 
-import re
 from collections.abc import Callable, Collection, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
@@ -14,19 +13,24 @@ from msgspec.json import encode
 from audi.config.settings import Settings
 from audi.errors import AudiError
 from audi.landing.writing import DayFolder
-from audi.sources.answers import code, dealer_id, integer
-from audi.sources.graphql import Client
+from audi.sources.answers import dealer_id
+from audi.sources.feed_client import FeedClient, Variables, missing_from
+from audi.sources.questions import CATALOG_ID, DEALER_ID, LISTING, catalogs_in, client_of, dealers_in, stock_page
 from audi.sources.report import Report
-from audi.sources.secrets import secret
-from audi.sources.stock_search import Search, search_stock
+from audi.sources.stock_search import Search, failure, search_stock
 
-MARKET = {"brand": "A", "country": "us", "language": "en"}
-CATALOG_ID = re.compile(r"[A-Z0-9]{6}[0-9]{1,2}([A-Z0-9]{3})*_[0-9]{4}")
+
+@dataclass(frozen=True)
+class _Outcome:
+    """Of the request for one file."""
+
+    missing: set[str]  # the fields that the file now lacks
+    written: Path | None = None  # None if the landed file was the better one
 
 
 @dataclass(frozen=True)
 class LiveFeeds:
-    """Each public method lands the feed of its name."""
+    """Each public method lands the feed of its name. A file that lacks a field is asked for again."""
 
     settings: Settings
     day: date
@@ -40,118 +44,110 @@ class LiveFeeds:
 
     def catalog_features(self) -> None:
         name = "catalog_features"
-        feed, folder, models = self.settings.feeds[name], self._folder(name), self._models()
+        feed, folder, catalogs = self.settings.feeds[name], self._folder(name), self._catalogs()
 
-        def is_there(catalog_id: str) -> bool:
-            return any(feed.value(old, "document", "features") is not None for old in folder.read(catalog_id))
+        def landed(catalog_id: str) -> list[Any]:
+            return [old for old in folder.read(catalog_id) if feed.value(old, "document", "features") is not None]
 
-        def land(client: Client, catalog_id: str) -> Path:
-            answer = client.ask(id=catalog_id, **models[catalog_id])
+        def land(client: FeedClient, catalog_id: str) -> _Outcome:
+            answer = client.ask(catalogs[catalog_id])
             if feed.value(answer, "document", "features") is None:
                 raise AudiError(f"the answer has nothing at {feed.fields['document']['features']}")
-            return folder.write(f"{catalog_id}.json.gz", [encode(answer)], folder.files(catalog_id))
+            return _write(folder, f"{catalog_id}.json.gz", [answer], landed(catalog_id), folder.files(catalog_id))
 
-        self._land_each(name, self._missing(name, models, is_there), land)
+        self._land_each(name, self._wanted(name, catalogs, landed), land)
 
     def onegraph_inventory(self) -> None:
         name = "onegraph_inventory"
         feed, folder, sources = self.settings.feeds[name], self._folder(name), self.settings.sources
-        unfinished = [_failure("the sweep has not finished")]
+        unfinished = [encode(failure("the sweep has not finished"))]
 
         def landed(dealer: str) -> Search:
             return Search.landed(feed, folder.read(f"dealer_{dealer}"))
 
-        def land(client: Client, dealer: str) -> Path:
-            criteria = [{"id": "stat-import", "items": [sources.stock_import]}, {"id": "dealer", "items": [dealer]}]
+        def complete_pages(dealer: str) -> list[Any]:
+            return search.pages if (search := landed(dealer)).is_complete else []
 
-            def ask(offset: int) -> Any:
-                return client.ask(
-                    stockIdentifier={"marketIdentifier": MARKET, "stockCarsType": "NEW"},
-                    searchParameter={"paging": {"limit": sources.page_size, "offset": offset}, "criteria": criteria},
-                )
+        def land(client: FeedClient, dealer: str) -> _Outcome:
+            def ask(offset: int, limit: int = sources.page_size) -> Any:
+                return client.ask(stock_page(sources, dealer, offset, limit))
 
             search = search_stock(feed, ask, sources.search_attempts)
             file, old = f"dealer_{dealer}.jsonl.gz", folder.files(f"dealer_{dealer}")
-            pages = [encode(page) for page in search.pages]
             if search.is_complete:
-                return folder.write(file, pages, old)
-            if folder.texts(f"dealer_{dealer}") == unfinished or search.cars.total() > landed(dealer).cars.total():
-                folder.write(file, [*pages, _failure(f"dealer {dealer}: {search.shortfall}")], old)
+                return _write(folder, file, search.pages, complete_pages(dealer), old)
+            before = landed(dealer)
+            has_more = search.cars.total() > before.cars.total() and not before.is_complete
+            if has_more or folder.texts(f"dealer_{dealer}") == unfinished:
+                folder.write(file, list(map(encode, search.as_incomplete(dealer))), old)
             raise AudiError(search.shortfall)
 
-        missing = self._missing(name, self._dealers(), lambda dealer: landed(dealer).is_complete)
+        wanted = self._wanted(name, self._dealers(), complete_pages)
         # A killed sweep must not read as a sell-out, so each dealer starts with an incomplete search. It is in the
         # dealer's own file, which the answer replaces: a lake would keep a marker file even after it was deleted.
-        for dealer in missing:
+        for dealer in wanted:
             if not folder.files(f"dealer_{dealer}"):
                 folder.write(f"dealer_{dealer}.jsonl.gz", unfinished)
-        self._land_each(name, missing, land)
+        self._land_each(name, wanted, land)
 
     def _land_listing(self, name: str, *lists: str) -> None:
-        feed, folder = self.settings.feeds[name], self._folder(name)
-        if any(feed.records(old, *lists) for old in folder.read()):
-            self.report.of(name).kept += 1
+        feed, folder, stem = self.settings.feeds[name], self._folder(name), lists[-1]
+        landed = [old for old in folder.read() if feed.records(old, *lists)]
+        if not self._wanted(name, [stem], lambda _: landed):
             return
-        with closing(self._client(name)) as client:
-            answer = client.ask(identifier={"country": MARKET["country"], "language": MARKET["language"]})
+        with closing(client_of(name, self.settings)) as client:
+            answer = client.ask(LISTING)
         if not feed.records(answer, *lists):
-            raise AudiError(f"the answer lists no {lists[-1]}; check the query and paths under feeds.{name}")
-        self.report.of(name).landed.append(folder.write(f"{lists[-1]}.json.gz", [encode(answer)], folder.files()))
+            raise AudiError(f"the answer lists no {stem}; check the query and paths under feeds.{name}")
+        self._note(name, stem, _write(folder, f"{stem}.json.gz", [answer], landed, folder.files()), client)
 
-    def _missing(self, name: str, items: Collection[str], is_there: Callable[[str], bool]) -> list[str]:
-        missing = [item for item in sorted(items) if not is_there(item)]
-        self.report.of(name).kept += len(items) - len(missing)
-        return missing
+    def _wanted(self, name: str, items: Collection[str], landed: Callable[[str], list[Any]]) -> list[str]:
+        wanted = [item for item in sorted(items) if not (documents := landed(item)) or missing_from(documents)]
+        self.report.of(name).kept += len(items) - len(wanted)
+        return wanted
 
-    def _land_each(self, name: str, items: list[str], land: Callable[[Client, str], Path]) -> None:
-        outcome, pool = self.report.of(name), ThreadPoolExecutor(self.settings.sources.concurrency)
-        with closing(self._client(name)) as client:
+    def _land_each(self, name: str, items: list[str], land: Callable[[FeedClient, str], _Outcome]) -> None:
+        pool = ThreadPoolExecutor(self.settings.sources.concurrency)
+        with closing(client_of(name, self.settings)) as client:
             try:
                 for item, future in [(item, pool.submit(land, client, item)) for item in items]:
                     try:
-                        outcome.landed.append(future.result())
+                        self._note(name, item, future.result(), client)
                     except AudiError as error:
-                        outcome.failures[item] = str(error)
+                        self.report.of(name).failures[item] = str(error)
             finally:
                 pool.shutdown(wait=False, cancel_futures=True)  # Ctrl-C must not wait for the queue
 
+    def _note(self, name: str, item: str, outcome: _Outcome, client: FeedClient) -> None:
+        report = self.report.of(name)
+        if outcome.written:
+            report.landed.append(outcome.written)
+        else:
+            report.kept += 1
+        for field in sorted(outcome.missing):
+            report.missing.setdefault(field, {})[item] = client.reasons.get(field, "an earlier fetch lacked it")
+
     def _dealers(self) -> set[str]:
         """Every dealer listed lately, so that a directory which fails or drops one does not end its coverage."""
-        feed = self.settings.feeds["pss_dealers"]
-        listed = {
-            dealer_id(feed.value(dealer, "dealers", "id"))
-            for directory in self._recent("pss_dealers")
-            for dealer in feed.records(directory, "dealers")
-        }
-        dealers = {dealer for dealer in listed if re.fullmatch(r"[A-Z0-9]{5}", dealer)}
+        listed = dealers_in(self._recent("pss_dealers"), self.settings.feeds["pss_dealers"])
+        dealers = set(filter(DEALER_ID.fullmatch, listed))
         self.report.warnings += [f"no search for the malformed dealer id {odd!r}" for odd in sorted(listed - dealers)]
         dealers |= {dealer_id(dealer) for dealer in self.settings.sources.extra_dealers}
         if not dealers:
             raise AudiError("no dealers to search: fetch pss_dealers first, or list them in sources.extra_dealers")
         return dealers
 
-    def _models(self) -> dict[str, dict[str, Any]]:
-        """The parts of each catalog id of the latest carlines."""
-        feed, models = self.settings.feeds["onegraph_carlines"], {}
-        entries = [
-            model
-            for structure in self._recent("onegraph_carlines", latest_only=True)
-            for carline in feed.records(structure, "groups", "carlines")
-            if code(feed.value(carline, "carlines", "is_fake")) != "TRUE"
-            for model in feed.records(carline, "trimlines", "models", group="carlines")
-        ]
-        for entry in entries:
-            model_code = code(feed.value(entry, "models", "code"))
-            version, year = (integer(feed.value(entry, "models", part)) for part in ("version", "year"))
-            extensions = [code(part) for part in feed.value(entry, "models", "extensions") or [] if code(part)]
-            catalog_id = f"{model_code}{version}{''.join(extensions)}_{year}"
-            if CATALOG_ID.fullmatch(catalog_id):
-                models[catalog_id] = {"code": model_code, "version": version, "year": year, "extensions": extensions}
-            else:
-                self.report.warnings.append(f"no catalog request for the malformed model id {catalog_id!r}")
-        if not models:
-            raise AudiError("no catalog ids to ask for: fetch onegraph_carlines first")
-        return models
+    def _catalogs(self) -> dict[str, Variables]:
+        """Those of the latest carlines."""
+        name = "onegraph_carlines"
+        listed = catalogs_in(self._recent(name, latest_only=True), self.settings.feeds[name])
+        catalogs = {catalog_id: listed[catalog_id] for catalog_id in filter(CATALOG_ID.fullmatch, listed)}
+        if not catalogs:
+            cause = f"no model in {name} has a code, a version and a year" if listed else f"fetch {name} first"
+            raise AudiError(f"no catalog ids to ask for: {cause}")
+        malformed = sorted(listed.keys() - catalogs.keys())
+        self.report.warnings += [f"no catalog request for the malformed model id {odd!r}" for odd in malformed]
+        return catalogs
 
     def _recent(self, name: str, *, latest_only: bool = False) -> Iterator[Any]:
         for age in range(self.settings.snapshot_lookback_days + 1):
@@ -163,17 +159,10 @@ class LiveFeeds:
     def _folder(self, name: str) -> DayFolder:
         return DayFolder.of(self.settings, name, self.day)
 
-    def _client(self, name: str) -> Client:
-        feed, sources = self.settings.feeds[name], self.settings.sources
-        if name == "pss_dealers":
-            return Client(sources.pss_url, {"clientid": secret("pss-client-id", sources.secret_scope)}, feed, sources)
-        headers = {
-            "apollographql-client-name": sources.client_name,
-            "apollographql-client-version": sources.client_version,
-        }
-        return Client(sources.onegraph_url, headers, feed, sources)
 
-
-def _failure(message: str) -> bytes:
-    """A document with no result, which `audi run` reads as an incomplete search."""
-    return encode({"errors": [{"message": message}]})
+def _write(folder: DayFolder, file: str, documents: list[Any], landed: list[Any], replacing: list[Path]) -> _Outcome:
+    """Land the documents, unless those that are there lack fewer fields."""
+    missing, missing_before = missing_from(documents), missing_from(landed)
+    if landed and len(missing_before) < len(missing):
+        return _Outcome(missing_before)
+    return _Outcome(missing, folder.write(file, list(map(encode, documents)), replacing))
