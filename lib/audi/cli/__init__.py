@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from audi.cli import amend, analysis, audit, demo, fetch, jars, report, rules, run, upkeep
+from audi.cli import amend, analysis, audit, demo, doctor, fetch, jars, report, rules, run, upkeep
 from audi.cli.output import only_json, show_notices
 from audi.engine.failures import naming_causes
 from audi.errors import AudiError
@@ -46,6 +46,7 @@ app.command()(analysis.metrics)
 app.command()(report.report)
 app.command()(upkeep.maintain)
 app.command()(rules.rules)
+app.command()(doctor.doctor)
 app.command()(fetch.fetch)
 app.command("import")(fetch.import_exports)
 app.command()(jars.jars)

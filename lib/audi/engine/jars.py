@@ -24,7 +24,8 @@ log = logging.getLogger(__name__)
 
 
 @cache
-def require_java() -> None:
+def require_java() -> int:
+    """Gives its version."""
     home = os.environ.get("JAVA_HOME")
     java = shutil.which("java", path=Path(home, "bin") if home else None)
     said = subprocess.run([java, "-version"], capture_output=True, text=True).stderr if java else ""
@@ -35,6 +36,7 @@ def require_java() -> None:
             f"Spark needs Java {MIN_JAVA} or later, and {f'JAVA_HOME ({home})' if home else 'PATH'} has {has}. "
             "Install it, or use --engine sail, which needs none"
         )
+    return int(found[1])
 
 
 def require_submitted_delta() -> None:
@@ -55,15 +57,23 @@ def delta_package() -> str:
         raise AudiError("Spark needs the extra of that name: install audi-lakehouse[spark]") from None
 
 
-def delta_jars() -> list[Path]:
-    """Delta's JARs, from the cache in AUDI_JARS or the user's cache folder. Only the first call needs a network."""
-    package = delta_package()
+def cache_folder() -> Path:
+    """In AUDI_JARS, or else the user's cache folder."""
     user_cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "audi-lakehouse")
-    folder = Path(os.environ.get("AUDI_JARS") or user_cache, package.replace(":", "-")).absolute()
-    if not (folder / "complete").exists():
+    return Path(os.environ.get("AUDI_JARS") or user_cache, delta_package().replace(":", "-")).absolute()
+
+
+def are_cached() -> bool:
+    return (cache_folder() / "complete").exists()
+
+
+def delta_jars() -> list[Path]:
+    """Delta's JARs, from the cache. Only the first call needs a network."""
+    folder = cache_folder()
+    if not are_cached():
         folder.mkdir(parents=True, exist_ok=True)
         with FileLock(folder / ".lock"):
-            _resolve(package, folder)
+            _resolve(delta_package(), folder)
     # The others that come with them are Spark's own libraries, some of them older.
     return sorted([*folder.glob("jars/io.delta_*.jar"), *folder.glob("jars/io.unitycatalog_*.jar")])
 

@@ -52,6 +52,11 @@ def require(engine: str) -> None:
         delta_jars()
 
 
+def starts_java(engine: str) -> bool:
+    """Whether a session would be a Spark of this process's own, on its Java and with the cached JARs."""
+    return engine != "sail" and not _is_provided() and not _is_submitted()
+
+
 def _require_sail() -> None:
     if find_spec("pysail"):
         return
