@@ -169,7 +169,7 @@ def test_a_model_that_only_vehicles_carry_says_so(told):
 
 @pytest.mark.parametrize("key", [vin(404), "0123456789abcdef", "' OR 1=1 --", ""])
 def test_an_unknown_key_is_refused(story, key):
-    with pytest.raises(AudiError, match="is no VIN, order number, inventory_id or model_id in run 3"):
+    with pytest.raises(AudiError, match="is no VIN, order number, id, dealer or option code in run 3"):
         story.explain(key)
 
 

@@ -47,6 +47,8 @@ def test_a_model_in_both_feeds_is_one_row(tables):
             "drive": "AWD",
             "trim_source": "carline",
             "is_current": True,
+            "trim_name": "Plus",
+            "model_label": "2027 A5 Quattro, Plus",
         }
     ]
 

@@ -6,6 +6,7 @@ import sys
 
 import pytest
 
+from audi.days_to_lot.journey import Journeys, Stays
 from audi.engine.arrow import frame
 from audi.tables.registry import find_table
 from payloads import Tables, day, span
@@ -105,9 +106,22 @@ vehicle("delisted", ("IN_TRANSIT_TO_DEALER", 10, 12), state="DELISTED")
 
 def test_a_missing_estimate_says_why(estimate):
     columns = "estimated_arrival_date basis observations"
-    assert estimate("traded", columns) == [(None, "first seen on the lot", 0)]
+    assert estimate("traded", columns) == [(None, "too little history", 0)]  # no sale has been seen
     assert estimate("ordered", columns) == [(None, "too little history", 0)]
     assert estimate("silent", columns) == [(None, "no status stated", 0)]
+
+
+vehicle("appeared", (LOT, 30, 40))
+
+
+def test_a_vehicle_that_appears_on_a_watched_lot_has_just_arrived(estimate):
+    assert estimate("appeared", f"{DATES} basis entered_date") == [(27, 30, 30, "appeared on the lot", None)]
+
+
+def test_a_vehicle_that_was_there_when_watching_began_is_as_old_as_stays_allow():
+    """Every watched stay lasts 50 days. One that stood 20 more was 0 to 29 days old, each as likely."""
+    journeys = Journeys([Stays("Q5", LOT, True, 50, LOT, 10_000)])
+    assert journeys.days_before("Q5", 20) == (2, 14, 26)
 
 
 def test_arrived_cancelled_and_delisted_vehicles_have_no_row(estimate):
@@ -128,6 +142,7 @@ def test_a_simulated_lake_has_one_row_per_undated_vehicle_and_none_due_in_the_pa
         and LOT not in (vehicle["onegraph_status_code"], vehicle["accessaudi_status_code"])
     ]
     assert len(coming) > 100
+    assert all(row["estimated_arrival_date"] for row in estimates if row["basis"] != "no status stated")
     for row in coming:
         earliest, estimated, latest = (row[name] for name in DATES.split())
         assert sample.market.days[-1] < earliest <= estimated <= latest
@@ -142,3 +157,11 @@ def test_the_backtest_beats_the_plain_median_and_its_interval_holds():
     assert min(young["% precision"], older["% precision"]) > 99
     assert young["% recall"] > 95  # the sales that the rules still hold back weigh more in a young lake
     assert older["% recall"] > 97
+    assert all(
+        70 <= row[f"{basis}: % covered"] <= 95
+        for row in scores["past arrivals"]
+        for basis in ("at the start", "appeared")
+    )
+    assert max(abs(scores[figure][1]["% error"]) for figure in ("days on lot", "supply")) < 10
+    effects = scores["option effects"][1]
+    assert effects["found"] > 2 * (effects["falsely found"] + effects["reversed"])

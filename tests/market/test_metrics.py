@@ -10,6 +10,7 @@ from payloads import Tables, day, span
 
 DEALERS, MODELS, FLOW = "market.dealer_metrics", "market.model_metrics", "market.daily_flow"
 LOOKED = {"OLD": span(1, 100), "YOUNG": span(88, 100), "DARK": span(1, 63), "TODAY": [100], "IDLE": span(1, 100)}
+LOOKED["BACK"] = [*span(88, 94), 100]
 inventory = []
 
 
@@ -31,7 +32,8 @@ def listed(dealer, model, status="DEALER_STOCK", *, arrived=None, seen=1, msrp=N
 
 def sold(dealer, model, on, arrived=None):
     listed(dealer, model, arrived=arrived, state="SOLD", msrp=90_000, price=10_000)
-    inventory[-1] |= {"inferred_sold_date": day(on), "days_on_lot": arrived and on - arrived}
+    inventory[-1] |= dict.fromkeys(["inferred_sold_date", "latest_sold_date", "missed_date"], day(on))
+    inventory[-1]["last_seen_date"] = day(on - 1)
 
 
 listed("OLD", "Q5", arrived=55, msrp=50_000, price=49_000)  # 45 days: not yet aged
@@ -42,6 +44,9 @@ listed("OLD", "Q5", arrived=95, msrp=40_000, price=40_200)  # marked up
 for status in ("PORT", "CENTER_STOCK", "FACTORY", None):
     listed("OLD", "Q5", status, msrp=90_000, price=10_000)
 listed("OLD", "Q5", state="UNTRACKED")
+for status in ("DEALER_STOCK", "PORT", "FACTORY"):  # gone, and still within the grace
+    listed("OLD", "Q5", status)
+    inventory[-1]["missed_date"] = day(100)
 listed("OLD", "Q5", "FACTORY", state="CANCELLED")
 for last_seen in (52, 97):  # the first is a day too early
     listed("OLD", "Q5", "PORT", state="DELISTED")
@@ -58,6 +63,8 @@ sold("YOUNG", "Q5", 98)
 
 listed("DARK", "Q3")
 sold("DARK", "Q3", 60)
+sold("BACK", None, 95)
+inventory[-1]["latest_sold_date"] = day(100)
 listed("TODAY", "RS5", seen=100)
 listed("IDLE", "S8")
 sold(None, None, 70)
@@ -82,7 +89,8 @@ def tables(spark):
         ("sales_per_day", 0.067),  # 3 / 45
         ("days_supply", 75.0),  # 5 / (3 / 45)
         ("turn_rate", 4.9),  # 365 / 75
-        ("median_days_on_lot", 17.5),  # of 10 and 25
+        ("days_supply_low", 24.2),  # 75 / e ** (1.96 / 3 ** 0.5)
+        ("days_supply_high", 232.5),
         ("sales_undated_share", 0.3333),
         ("aged_share", 0.4),
         ("on_lot_undated_share", 0.4),
@@ -101,6 +109,10 @@ def test_a_short_history_divides_by_the_days_it_has(tables):
 
 def test_days_after_the_last_look_do_not_count(tables):
     assert tables.one(DEALERS, "days_supply", dealer_id="DARK") == 10.0  # 1 sale on days 54 to 63
+
+
+def test_only_the_part_of_a_sale_that_lies_in_those_days_counts_towards_the_rate(tables):
+    assert tables.one(DEALERS, "sales sales_per_day", dealer_id="BACK") == (1, 0.067)  # 4 / 6 of a sale, in 10 days
 
 
 def test_no_sale_is_a_rate_of_zero_only_where_one_could_have_been_seen(tables):
@@ -126,6 +138,7 @@ def test_a_short_inventory_window_shortens_the_sales_window(tables):
     # With 12 days kept, a vehicle last seen on day 89 is the oldest: sales of days 90 to 98 are whole.
     short = tables.again("consolidated.inventory", "ops.looks", window_days=12)
     assert short.one(DEALERS, "sales days_supply", dealer_id="OLD") == (2, 22.5)
+    assert min(short.values(FLOW, "flow_date")) >= 90
 
 
 def test_delistings_are_counted_apart_on_the_day_after_the_last_sighting(tables):

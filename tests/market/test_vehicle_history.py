@@ -15,7 +15,7 @@ feeds = Feeds()
 
 @pytest.fixture(scope="module")
 def tables(spark):
-    return feeds.tables(spark, empty=["consolidated.models", "consolidated.features", "ops.looks"])
+    return feeds.tables(spark, empty=["consolidated.models", "consolidated.features"])
 
 
 def history(tables, serial, columns):
@@ -88,15 +88,50 @@ def test_a_stray_order_number_does_not_keep_the_vehicle(tables):
     assert history(tables, 5, "dealer_id") == [(1, A)]
 
 
+HOME, SISTER, FAILED = "0000H", "0000G", "0000F"  # the lowest id wins the day's sighting
+feeds.stock(
+    span(1, 30), *(car(vin(serial), dealer, STOCK) for serial, dealer in ((50, A), (51, B), (52, HOME), (53, SISTER)))
+)
+feeds.stock(span(1, 9), car(vin(6), HOME, STOCK, sale=50_000))
+feeds.stock(span(10, 20), car(vin(6), HOME, STOCK, sale=49_000))
+feeds.stock(span(3, 30), car(vin(6), SISTER, STOCK, sale=51_400))
+
+
+def test_a_car_that_a_sister_store_also_lists_stays_until_its_own_dealer_drops_it(tables):
+    assert history(tables, 6, "dealer_id price_change previous_dealer_id") == [
+        (1, HOME, None, None),
+        (10, HOME, -1000, None),
+        (21, SISTER, 2400, HOME),
+    ]
+
+
+feeds.stock([*span(1, 4), *span(10, 12), *span(16, 30)], car(vin(54), FAILED, STOCK))
+feeds.stock([*span(1, 4), *span(10, 12)], car(vin(7), FAILED, STOCK, sale=50_000))
+feeds.stock(span(1, 30), car(vin(7), HOME, STOCK, sale=51_400))
+
+
+def test_a_dealer_that_nobody_looked_at_has_not_traded(tables):
+    assert history(tables, 7, "dealer_id advertised_price") == [(1, FAILED, 50_000), (16, HOME, 51_400)]
+
+
+feeds.portal(span(1, 30), HOME, order("SHARED", vin(8), 50))
+feeds.stock(span(5, 30), car(vin(8), HOME, STOCK), car(vin(8), SISTER, STOCK))
+
+
+def test_the_portals_dealer_keeps_a_car_that_two_begin_to_advertise_together(tables):
+    assert history(tables, 8, "dealer_id end_date") == [(1, HOME, None)]
+
+
 # Vehicles whose feeds say anything at all, on any days.
 random = Random(7)
 for serial in span(100, 180):
+    dealers = ["0000X"] if serial % 2 else ["0000X", "0000X", "0000Y"]
     for number in random.sample(span(1, 30), random.randint(1, 12)):
-        dealer, price = random.choice([A, A, B, None]), random.choice([None, 50_000, 49_000])
+        dealer, price = random.choice([*dealers, None]), random.choice([None, 50_000, 49_000])
         feeds.stock(number, car(vin(serial), dealer, random.choice([PORT, STOCK, None]), sale=price))
     for number in random.sample(span(1, 30), random.randint(0, 12)):
         stated = order(f"N{serial}", random.choice([vin(serial), vin(serial), None]), random.choice([10, 30, 50, None]))
-        feeds.portal(number, random.choice([A, A, B]), stated)
+        feeds.portal(number, random.choice(dealers), stated)
 
 
 def test_any_history_is_unbroken_changes_on_each_row_and_ends_as_the_inventory_does(tables):
@@ -104,9 +139,12 @@ def test_any_history_is_unbroken_changes_on_each_row_and_ends_as_the_inventory_d
     rows, tracked = sorted(tables.rows(HISTORY), key=itemgetter("inventory_id", "from_date")), itemgetter(*TRACKED)
     histories = {key: list(alike) for key, alike in groupby(rows, itemgetter("inventory_id"))}
     assert histories.keys() == vehicles.keys()
+    at_one_dealer = {hashed("vin", vin(serial)) for serial in span(100, 180) if serial % 2}
     for key, changes in histories.items():
-        assert tracked(changes[-1]) == tracked(vehicles[key])
+        assert changes[-1]["status_code"] == vehicles[key]["status_code"]
+        if key in at_one_dealer:
+            assert tracked(changes[-1]) == tracked(vehicles[key])
         assert changes[-1]["from_date"] <= vehicles[key]["last_seen_date"]
         for earlier, later in pairwise(changes):
-            assert earlier["from_date"] <= earlier["to_date"] == later["from_date"] - 1
+            assert earlier["from_date"] <= earlier["to_date"] == later["from_date"] - 1 == earlier["end_date"] - 1
             assert tracked(earlier) != tracked(later)

@@ -7,6 +7,7 @@ from hashlib import sha256
 
 import pytest
 import typer
+import yaml
 from typer.testing import CliRunner
 
 from audi.cli.rules import rules as rules_command
@@ -73,6 +74,7 @@ def vehicle(name, code, option_codes, dealer="D1", msrp=None, year=2026, **colum
 
 MODELS = [
     *(identity(2027, code) | {"is_current": True} for code in ("Q5", "NEW", "BARE", "FIRST", "CLASH", "UNLISTED")),
+    identity(2027, "Q5") | {"model_id": "PLUS", "trim_code": "WPS", "trim_name": "Premium Plus"},
     identity(2026, "Q5") | {"is_current": True},
     identity(2026, "OLD") | {"is_current": False},
 ]
@@ -85,7 +87,8 @@ FEATURES = [
     feature("Q5", "ABS", is_standard=True),
     feature("Q5", "PXC", year=2026),
     *(feature(model, code) for model in ("NEW", "CLASH") for code in "AB"),
-    feature("FIRST", "A"),
+    *(feature(model, "A") for model in ("FIRST", "UNLISTED")),
+    feature("Q5", "XPP", name="Premium Plus"),
 ]
 VEHICLES = [
     vehicle("dear", "Q5", ["PXC"], msrp="61000"),
@@ -205,11 +208,10 @@ def test_each_source_is_repriced_from_its_own_model_and_to_the_cent(spark):
     }
 
 
-def test_with_no_rule_file_nothing_is_synthetic_and_no_model_is_a_cohort(inputs):
+def test_with_no_rule_file_nothing_is_synthetic_and_nothing_is_asked(inputs):
     none = synthetic_candidates(*inputs)
     assert records(none) == []
-    reasons = [row["gap_reason"] for row in records(candidate_coverage(none, *inputs))]
-    assert reasons == ["not a cohort"] * 7
+    assert records(candidate_coverage(none, *inputs)) == []
 
 
 def test_the_output_adds_real_vehicles_that_have_a_model_and_were_not_cancelled(output, synthetic):
@@ -219,47 +221,63 @@ def test_the_output_adds_real_vehicles_that_have_a_model_and_were_not_cancelled(
     assert len(output) == len(real) + len(synthetic)
 
 
-def test_coverage_says_why_a_current_model_has_no_candidate(coverage):
+def test_coverage_says_why_a_target_year_model_has_no_synthetic_candidate(coverage):
     rows = [row for row in coverage if row["requirement"] == "model_has_candidate"]
     assert {row["model_id"]: (row["candidates"], row["gap_reason"]) for row in rows} == {
-        "Q5-2026": (6, None),
-        "Q5-2027": (5, None),
+        "Q5-2027": (4, None),
         "NEW-2027": (3, None),
-        "BARE-2027": (0, "no features"),
         "FIRST-2027": (0, "no prior-year vehicles"),
         "CLASH-2027": (0, "all excluded"),
         "UNLISTED-2027": (0, "not a cohort"),
     }
 
 
-def test_coverage_follows_each_option_that_the_target_year_sells(coverage):
+def test_coverage_asks_only_for_the_options_that_an_add_could_give(coverage):
     rows = [row for row in coverage if row["requirement"] == "feature_in_candidate"]
     assert {row["feature_id"]: row["gap_reason"] for row in rows} == {
-        **dict.fromkeys(["Q5/PXD", "Q5/PKG", "Q5/PKG/IN", "Q5/PKG/UNSAID", "NEW/A", "NEW/B"]),
+        **dict.fromkeys(["Q5/PXD", "Q5/PKG", "NEW/A", "NEW/B"]),
         "Q5/SPARE": "in no candidate",
-        "Q5/SPARE/WITH": "its package is in no candidate",
-        "CLASH/A": "all excluded",
-        "CLASH/B": "all excluded",
-        "FIRST/A": "no prior-year vehicles",
     }
 
 
 def test_the_check_reports_the_gaps_and_a_feature_on_the_wrong_model(spark, coverage):
     gaps = records(coverage_gaps(frame(spark, candidate_coverage.ddl, coverage)))
-    assert len(gaps) == 4 + 5 + 1
-    assert [tuple(gap.values()) for gap in gaps if gap["requirement"] == "feature_belongs_to_model"] == [
-        ("feature_belongs_to_model", "Q5-2027", "NEW/A", "not a feature of this model")
+    assert len(gaps) == 3 + 1 + 1
+    assert [row["feature_id"] for row in coverage if row["gap_reason"] == "not a feature of this model"] == ["NEW/A"]
+
+
+def test_each_mend_pasted_into_the_rules_closes_its_gap(spark, inputs, coverage):
+    file = yaml.load(RULES, yaml.BaseLoader)
+    for mend in (row["mend"] for row in coverage if (row["mend"] or "").startswith("under")):
+        key, entry = mend.removeprefix("under ").partition(";")[0].split(", add ")
+        file[key].append(yaml.safe_load(entry.replace("LAST_YEARS_CODE", "OLD")))
+    file["cohorts"].append({"model_filters": {"model_code": "UNLISTED"}, "predecessor": {"model_code": "OLD"}})
+    file["rules"].append({"model_filters": {"model_code": "FIRST|UNLISTED"}, "adds": [{"codes": ["A"]}]})
+    rules = [RuleFile.model_validate(file | {"target_year": 2027, "max_per_base": 64})]
+    mended = candidate_coverage(synthetic_candidates(*inputs, rules=rules), *inputs, rules=rules)
+    assert [row["gap_reason"] for row in records(coverage_gaps(mended))] == ["all excluded"]
+
+
+def test_another_trims_token_is_warned_of_whether_a_rule_or_a_source_brings_it(spark, inputs):
+    def warnings(rules, *cars):
+        file = RuleFile.model_validate({"target_year": 2027, "rules": rules})
+        [report] = dry_run(Plan.of([file], *inputs[:2]), frame(spark, inventory.ddl, cars), Settings())
+        return [warning for warning in report.warnings if "token" in warning]
+
+    assert warnings([{"adds": [{"codes": ["XPP"]}]}], vehicle("plain", "Q5", [])) == [
+        "rule 1 puts XPP, the token of Premium Plus, on 2027 Q5; narrow its model_filters"
     ]
+    assert warnings([], vehicle("plus", "Q5", ["XPP"]))[0].startswith("a source vehicle puts XPP")
 
 
 def test_the_dry_run_accounts_for_every_rule_and_cohort(inputs, folder):
     [report] = map(asdict, dry_run(Plan.of(read_rules(folder), *inputs[:2]), inputs[2], Settings()))
     assert [tuple(rule.values()) for rule in report["rules"]] == [
-        ("rule 1 (line 9)", ["2027 Q5"], 3),
+        ("rule 1 (line 9)", ["2027 Q5", "2027 Q5 WPS"], 3),
         ("rule 2 (line 11)", ["2027 NEW"], 1),
         ("rule 3 (line 13)", ["2027 CLASH"], 1),
         ("rule 4 (line 15)", [], 0),
-        ("rule 5 (line 16)", ["2027 Q5"], 0),
+        ("rule 5 (line 16)", ["2027 Q5", "2027 Q5 WPS"], 0),
     ]
     counts = ("sources", "candidates", "retired_codes", "sets_excluded", "sets_over_cap")
     assert {cohort["model"]: [cohort[name] for name in counts] for cohort in report["cohorts"]} == {
@@ -271,7 +289,7 @@ def test_the_dry_run_accounts_for_every_rule_and_cohort(inputs, folder):
     assert report["warnings"] == [
         "cohort 3 (line 6) finds no predecessor for 2027 FIRST",
         "cohort 4 (line 7) matches no 2027 model",
-        "no features, so no candidates, for 2027 BARE",
+        "no features, so no candidates, for 2027 BARE, 2027 Q5 WPS",
         "no prior-year vehicles for 2027 FIRST; a cohort entry can name a predecessor",
         "every set is excluded for 2027 CLASH",
         "rule 1 (line 9) names GONE, which is not offered on 2027 Q5",

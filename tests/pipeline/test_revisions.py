@@ -45,7 +45,7 @@ def reached(**settings):
 def test_a_setting_reaches_the_tables_that_read_it_and_those_after_them():
     candidates = {"output.synthetic_candidates", "output.candidates_output", "output.candidate_coverage"}
     assert reached(msrp_bucket_size=1000) == candidates
-    assert reached(feeds=STATE_AS_CITY) == {DEALERS, "consolidated.dealers", *RECORD_TABLES}
+    assert reached(feeds=STATE_AS_CITY) == {DEALERS, "consolidated.dealers", "market.vehicles", *RECORD_TABLES}
     assert reached(batch_megabytes=1, max_file_megabytes=1, feeds={"pss_dealers": {"query": "{}"}}) == set()
 
 
@@ -83,12 +83,12 @@ def test_a_revised_table_gains_its_column_from_raw_with_no_landing_folder(market
         old, fields=fields, revision=99, transform=lambda rows: old(rows).withColumn("shouted", F.upper("name"))
     )
     monkeypatch.setitem(registry.tables(), old.name, revised)
-    assert written_by(copy) == {old.name}
+    assert written_by(copy) == {old.name, "market.vehicles"}
     dealers = rows_of(copy / "lake", old.name)
     assert [row["shouted"] for row in dealers] == [row["name"].upper() for row in dealers] != []
 
     monkeypatch.setitem(registry.tables(), DEALERS, replace(registry.tables()[DEALERS], revision=99))
-    assert written_by(copy) == {DEALERS, *RECORD_TABLES}  # the merge finds the same dealers
+    assert written_by(copy) == {DEALERS, *RECORD_TABLES, "market.vehicles"}  # the merge finds the same dealers
     assert {row["snapshot_date"] for row in rows_of(copy / "lake", DEALERS)} == set(market.days)
 
 

@@ -55,7 +55,9 @@ def first_day_page(tmp_path_factory):
 
 def test_the_figures_are_those_of_the_tables(sample, page):
     vehicles = rows_of(sample.lake, "consolidated.inventory")
-    active = Counter(row["status_code"] for row in vehicles if row["listing_state"] == "ACTIVE")
+    active = Counter(
+        row["status_code"] for row in vehicles if row["listing_state"] == "ACTIVE" and not row["missed_date"]
+    )
     metrics = rows_of(sample.lake, "market.dealer_metrics")
     names = {row["dealer_id"]: row for row in rows_of(sample.lake, "consolidated.dealers")}
     text = text_of(page)
@@ -70,24 +72,33 @@ def test_models_appear_by_name_and_every_chart_is_drawn(sample, page):
     text = text_of(page)
     assert "2026 Q5 Premium Plus quattro" in text
     assert not [row for row in rows_of(sample.lake, "consolidated.models") if row["model_id"] in text.split()]
-    assert page.read_text().count('class="marks"') == 4
+    assert page.read_text().count('class="marks"') == 5
     assert not re.search(r"\b(None|nan|NaN|undefined)\b", text)
 
 
 def test_the_vehicles_due_soon_are_those_of_the_estimates(sample, page):
-    vehicles = {row["inventory_id"]: row for row in rows_of(sample.lake, "consolidated.inventory")}
+    vehicles = {row["inventory_id"]: row for row in rows_of(sample.lake, "market.vehicles")}
     ahead = [
         (row["estimated_arrival_date"] - sample.market.days[-1]).days
         for row in rows_of(sample.lake, "days_to_lot.arrivals")
-        if row["estimated_arrival_date"] and vehicles[row["inventory_id"]]["listing_state"] == "ACTIVE"
+        if row["estimated_arrival_date"] and vehicles[row["inventory_id"]]["is_listed"]
     ]
     assert f"Due within 14 days: {sum(0 < days <= 14 for days in ahead)}." in text_of(page)
 
 
+def test_a_month_ago_is_that_of_the_history(sample, page):
+    models = {row["model_id"] for row in rows_of(sample.lake, "consolidated.models") if row["model_code"] == "GUBAAY"}
+    history = [row for row in rows_of(sample.lake, "market.model_history") if row["model_id"] in models]
+    then, now = (
+        sum(row["on_lot"] for row in history if row["history_date"] == sample.market.days[at]) for at in (-31, -1)
+    )
+    assert f"Q5 {then} \N{RIGHTWARDS ARROW} {now} " in text_of(page)
+
+
 def test_bars_end_where_aged_stock_begins():
     counts = {0: 1, 15: 2, 45: 4, 46: 8, 120: 16, 121: 32, 900: 64}
-    svg = charts.days_on_lot([{"days": days, "count": count} for days, count in counts.items()])
-    bars = re.findall(r"to sale: (\S+); vehicles: (\d+)", svg.replace("\N{EN DASH}", "-"))
+    svg = charts.ages([{"days": days, "count": count, "is_dated": True} for days, count in counts.items()])
+    bars = re.findall(r"so far: (\S+); vehicles: (\d+)", svg.replace("\N{EN DASH}", "-"))
     assert dict(bars) == {"0-15": "3", "31-45": "4", "46-60": "8", "106-120": "16", "121+": "96"}
 
 

@@ -115,7 +115,7 @@ def _mend() -> Column:
         return F.concat(*(F.lit(part) if isinstance(part, str) else part for part in parts))
 
     filters = joined("model_filters: {model_code: ", exactly("model_code"), ", trim_code: ", exactly("trim_code"), "}")
-    predecessor = ", predecessor: {model_code: LAST_YEARS_CODE}}"
+    predecessor = ", predecessor: {model_code: LAST_YEARS_CODE}}; a first entry needs {model_filters: {}} beside it"
     add = joined(", adds: [{codes: [", quoted(F.col("pr3_id")), "], optional: true}]}")
     reason = F.col("gap_reason")
     return (
