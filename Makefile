@@ -33,21 +33,24 @@ test-system: setup
 	$(BIN)/pytest -m system
 	$(BIN)/pytest -m system --engine sail
 
-# The last commit that wrote each earlier storage format, and the engine that it ran on.
+# A release that wrote each storage format, and the engine that it ran on.
 COMMIT_1 := 5bdfb8c
 ENGINE_1 := pyspark-client==4.1.3 pysail==0.7.2 'pandas<3'
 COMMIT_2 := aab35b4
 ENGINE_2 := pyspark-client==4.2.0 pysail==0.7.2
 COMMIT_3 := 129ca55
 ENGINE_3 := $(ENGINE_2)
+COMMIT_4 := 637a1d5
+ENGINE_4 := $(ENGINE_2)
 .tools/format-%/installed: | $(UV)
 	$(UV) venv --quiet --clear $(@D)
 	git archive --prefix=audi-lakehouse/ --output=$(@D)/source.tar.gz $(COMMIT_$*)
 	$(INSTALL) --python $(@D) 'audi-lakehouse @ $(@D)/source.tar.gz' $(ENGINE_$*)
 	@touch $@
 
-test-upgrade: setup .tools/format-1/installed .tools/format-2/installed .tools/format-3/installed
-	$(BIN)/pytest tests/upgrade --engine sail $(ONLY)
+FORMATS ?= 1 2 3 4
+test-upgrade: setup $(FORMATS:%=.tools/format-%/installed)
+	$(BIN)/pytest tests/upgrade --engine sail -k '$(subst $() ,$() or ,$(FORMATS:%=format_%))' $(ONLY)
 
 # The wheel on the Python and the libraries of Databricks serverless.
 SERVERLESS_PYTHON ?= 3.12

@@ -16,7 +16,7 @@ from audi.simulator import Market
 from audi.tables import registry
 
 # A whole run takes Spark over a minute, so `make test` leaves these to Sail, and `make test-system` has them on Spark.
-WHOLE_RUN_FIXTURES = {"loaded", "sample", "story"}
+WHOLE_RUN_FIXTURES = {"loaded", "sample", "story", "every_table"}
 RECORD_TABLES = {*RECORDS, "ops.quarantine"}
 
 settings.register_profile("seeded", derandomize=True, deadline=None, suppress_health_check=[HealthCheck.too_slow])

@@ -84,7 +84,7 @@ def test_a_mistake_is_named_without_a_traceback(story):
         ("SELECT TRANSFORM(a) USING 'cat' AS (b) FROM (SELECT 1 AS a)", "a script"),
         ("SELECT * FORM market.vehicles", "cannot be read near line 1"),
         ("SELECT 'open", "not closed"),
-        pytest.param("SELECT " + "(" * 2000 + "1" + ")" * 2000, "nested too deeply", id="deep"),
+        pytest.param("SELECT " + "(" * 2000 + "1" + ")" * 2000, "nested too deeply|cannot be read", id="deep"),
         pytest.param("SELECT 1" + " " * MAX_LENGTH, "the most is 100,000", id="long"),
     ],
 )

@@ -119,9 +119,9 @@ def test_a_vehicle_that_appears_on_a_watched_lot_has_just_arrived(estimate):
 
 
 def test_a_vehicle_that_was_there_when_watching_began_is_as_old_as_stays_allow():
-    """Every watched stay lasts 50 days. One that stood 20 more was 0 to 29 days old, each as likely."""
-    journeys = Journeys([Stays("Q5", LOT, True, 50, LOT, 10_000)])
-    assert journeys.days_before("Q5", 20) == (2, 14, 26)
+    """Every watched stay lasts 51 days. One that stood 20 more was 0 to 30 days old, each as likely."""
+    journeys = Journeys([Stays("Q5", LOT, True, 51, LOT, 10_000)])
+    assert journeys.days_before("Q5", 20) == (3, 15, 27)
 
 
 def test_arrived_cancelled_and_delisted_vehicles_have_no_row(estimate):

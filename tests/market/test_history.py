@@ -22,12 +22,12 @@ feeds.dealers(20, {"dealerId": A, "name": "Audi Here"})
 
 
 @pytest.fixture(scope="module")
-def tables(spark):
+def every_table(spark):
     return feeds.tables(spark)
 
 
-def series(tables, dealer, column, first, last):
-    return [tables.one(DEALERS, column, dealer_id=dealer, history_date=number) for number in span(first, last)]
+def series(every_table, dealer, column, first, last):
+    return [every_table.one(DEALERS, column, dealer_id=dealer, history_date=number) for number in span(first, last)]
 
 
 equipped = {"options": "PAW 3FU KA2 WPS", "msrp": 50_000, **A5}
@@ -40,8 +40,8 @@ feeds.stock(span(1, 19), car(vin(3), A, STOCK, sale=40_000, **A5))
 feeds.stock(span(17, 20), car(vin(4), A, PORT, **A5))
 
 
-def test_every_backfilled_day_has_its_stock_arrivals_sales_and_price(tables):
-    assert series(tables, A, "on_lot in_transit arrivals sales mean_advertised_price", 4, 8) == [
+def test_every_backfilled_day_has_its_stock_arrivals_sales_and_price(every_table):
+    assert series(every_table, A, "on_lot in_transit arrivals sales mean_advertised_price", 4, 8) == [
         (2, 1, 0, 0, 40_000),
         (3, 0, 1, 0, 43_167),
         (3, 0, 0, 0, 43_167),
@@ -50,38 +50,38 @@ def test_every_backfilled_day_has_its_stock_arrivals_sales_and_price(tables):
     ]
 
 
-def test_a_car_that_is_gone_but_within_the_grace_is_neither_stock_nor_a_sale(tables):
-    assert tables.one(VEHICLES, "listing_state is_listed age_days", vin=vin(3)) == ("ACTIVE", False, None)
-    assert series(tables, A, "on_lot sales", 18, 20) == [(2, 0), (2, None), (1, None)]
-    assert tables.one("market.dealer_metrics", "on_lot sales", dealer_id=A) == (1, 1)
+def test_a_car_that_is_gone_but_within_the_grace_is_neither_stock_nor_a_sale(every_table):
+    assert every_table.one(VEHICLES, "listing_state is_listed age_days", vin=vin(3)) == ("ACTIVE", False, None)
+    assert series(every_table, A, "on_lot sales", 18, 20) == [(2, 0), (2, None), (1, None)]
+    assert every_table.one("market.dealer_metrics", "on_lot sales", dealer_id=A) == (1, 1)
 
 
 for serial in span(10, 15):
     feeds.stock([*span(1, 6), *(span(11, 20) if serial > 11 else ())], car(vin(serial), DARK, STOCK, **A5))
 
 
-def test_the_sales_of_an_outage_are_spread_over_it(tables):
-    assert series(tables, DARK, "sales", 6, 12) == [0, 0.4, 0.4, 0.4, 0.4, 0.4, 0]
+def test_the_sales_of_an_outage_are_spread_over_it(every_table):
+    assert series(every_table, DARK, "sales", 6, 12) == [0, 0.4, 0.4, 0.4, 0.4, 0.4, 0]
 
 
 feeds.stock(span(1, 20), car(vin(29), None, STOCK, **S5))
 feeds.stock(15, car(vin(30), LATE, STOCK, **S5))
 
 
-def test_a_dealer_that_sweeps_found_empty_was_watched_all_along(tables):
-    assert tables.one("market.dealer_metrics", "sales_per_day", dealer_id=LATE) == 0.059  # 1 sale on days 2 to 18
+def test_a_dealer_that_sweeps_found_empty_was_watched_all_along(every_table):
+    assert every_table.one("market.dealer_metrics", "sales_per_day", dealer_id=LATE) == 0.059  # 1 sale on days 2 to 18
 
 
 @pytest.mark.parametrize("key", ["model", "dealer"])
-def test_the_last_day_of_a_history_is_todays_metrics(tables, key):
+def test_the_last_day_of_a_history_is_todays_metrics(every_table, key):
     columns = f"{key}_id on_lot in_transit on_order sales_per_day days_supply"
-    assert tables.values(f"market.{key}_history", columns, history_date=20) == tables.values(
+    assert every_table.values(f"market.{key}_history", columns, history_date=20) == every_table.values(
         f"market.{key}_metrics", columns
     )
 
 
-def test_a_vehicle_has_the_names_that_a_customer_would_use(tables):
-    assert tables.one(VEHICLES, "model_label line_name trim_name packages options dealer_name", vin=vin(1)) == (
+def test_a_vehicle_has_the_names_that_a_customer_would_use(every_table):
+    assert every_table.one(VEHICLES, "model_label line_name trim_name packages options dealer_name", vin=vin(1)) == (
         "2026 A5 quattro, Premium Plus",
         "A5",
         "Premium Plus",
@@ -91,8 +91,8 @@ def test_a_vehicle_has_the_names_that_a_customer_would_use(tables):
     )
 
 
-def test_a_vehicle_has_its_age_markdown_and_the_portals_numbers(tables):
+def test_a_vehicle_has_its_age_markdown_and_the_portals_numbers(every_table):
     columns = "age_days discount markdown inventory_status inventory_sub_status expected_arrival_date"
-    assert tables.one(VEHICLES, columns, vin=vin(1)) == (15, 2000, 2000, 50, 7, None)
-    assert tables.one(VEHICLES, "inventory_status markdown age_days", order_number="NEW") == (15, None, None)
-    assert tables.one(VEHICLES, "expected_arrival_date", vin=vin(4)) > 20
+    assert every_table.one(VEHICLES, columns, vin=vin(1)) == (15, 2000, 2000, 50, 7, None)
+    assert every_table.one(VEHICLES, "inventory_status markdown age_days", order_number="NEW") == (15, None, None)
+    assert every_table.one(VEHICLES, "expected_arrival_date", vin=vin(4)) > 20

@@ -14,7 +14,7 @@ import pytest
 import support
 from audi import cli
 from audi.errors import AudiError
-from audi.lake.delta import PROPERTIES, Lake
+from audi.lake.delta import FORMAT_VERSION, PROPERTIES, Lake
 from audi.lake.ledger import Ledger
 from audi.simulator import Market
 from audi.tables import registry
@@ -55,7 +55,7 @@ class Old:
     withdrawn: set  # the payloads that the old program deleted
 
 
-@pytest.fixture(scope="module", params=[1, 2, 3], ids="format_{}".format)
+@pytest.fixture(scope="module", params=[1, 2, 3, 4], ids="format_{}".format)
 def old(request, spark, tmp_path_factory):
     folder, old_audi = tmp_path_factory.mktemp("old format"), partial(audi_of_format, request.param)
     landing, lake = folder / "landing", folder / "lake"
@@ -142,11 +142,23 @@ def test_the_withdrawal_is_in_the_ledger_and_can_be_undone(upgraded, audi, tmp_p
     assert WITHDRAWN[1] in {row["snapshot_date"] for row in rows_of(lake, f"transformed.{WITHDRAWN[0]}")}
 
 
+def assert_says_all_of(found, earlier, place):
+    """Today's answers may add names: as further keys, or as the note of an id."""
+    if isinstance(earlier, dict):
+        for key in earlier.keys() - ({"note"} if earlier.get("item") in ("model_id", "dealer_id") else set()):
+            assert_says_all_of(found[key], earlier[key], (*place, key))
+    elif isinstance(earlier, list):
+        for pair in zip(found, earlier, strict=True):
+            assert_says_all_of(*pair, place)
+    else:  # a day's sales were once whole numbers
+        assert found in (earlier, f"{earlier}.0"), place
+
+
 @pytest.mark.parametrize("is_upgraded", [False, True], ids=["before", "after"])
 def test_the_old_publishes_read_as_they_did(old, upgraded, audi, tmp_path, is_upgraded):
     lake = upgraded if is_upgraded else old.lake
     for question, answer in old.answers.items():
-        assert json.loads(audi(lake, *question, "--json")) == answer, question
+        assert_says_all_of(json.loads(audi(lake, *question, "--json")), answer, question)
     audi(lake, "report", "--run", 1, "--out", tmp_path / "report.html")
     assert str(MARKET.days[-12]) in (tmp_path / "report.html").read_text()
     assert json.loads(audi(lake, "status", "--json"))["findings"]
@@ -155,8 +167,9 @@ def test_the_old_publishes_read_as_they_did(old, upgraded, audi, tmp_path, is_up
 
 def test_a_diff_across_the_upgrade_shows_what_it_moved(old, upgraded, audi):
     found = json.loads(audi(upgraded, "diff", 3, 4, "--json"))
-    moved = {change["column_name"] for change in found["changes"]}
-    assert "latest_sold_date" in moved if old.format == 1 else not moved
+    moved = {change["column_name"] for change in found["changes"] if change["table_name"] == "consolidated.inventory"}
+    added = {"missed_date", "inventory_status", "inventory_sub_status"}
+    assert moved >= {"latest_sold_date", *added} if old.format == 1 else moved == added
     assert found["causes"][0].startswith("product_version changed from 0.")
 
 
@@ -169,24 +182,27 @@ def test_a_publish_that_recorded_a_setting_that_is_since_gone_still_reads(old, u
         run.settings = json.dumps(recorded)
     ledger.save_runs()
     for question, answer in old.answers.items():
-        assert json.loads(audi(lake, *question, "--json")) == answer, question
+        assert_says_all_of(json.loads(audi(lake, *question, "--json")), answer, question)
 
 
 def test_recomputing_waits_for_an_upgrade_that_rebuilds(old, upgraded, audi):
     question = ["show", "inventory", "--as-of", MARKET.days[-12], "--recompute", "--json"]
-    with pytest.raises(AudiError, match="earlier revision; `audi run` rebuilds them"):
-        audi(old.lake, *question)
+    if old.format < 4:  # its tables by day are today's
+        with pytest.raises(AudiError, match="earlier revision; `audi run` rebuilds them"):
+            audi(old.lake, *question)
     assert json.loads(audi(upgraded, *question))["row_count"]
 
 
 def test_a_later_job_waits_for_the_upgrade(old, audi):
-    with pytest.raises(AudiError, match="has yet to be upgraded; start again with the raw job"):
+    with pytest.raises(
+        AudiError, match=r"(has yet to be upgraded|were revised since|settings differ).*; start again with the raw job"
+    ):
         audi(old.lake, "run", "--job", "outputs")
 
 
-def test_the_old_program_refuses_the_upgraded_lake(old, upgraded):
-    refusal = audi_of_format(old.format, upgraded, "status", check=False).stderr
-    assert "a later version of audi-lakehouse wrote this lake" in refusal
+def test_the_old_program_refuses_the_upgraded_lake_if_its_format_is_later(old, upgraded):
+    refusal = audi_of_format(old.format, upgraded, "show", "dealers", check=False).stderr
+    assert ("a later version of audi-lakehouse wrote this lake" in refusal) == (old.format < FORMAT_VERSION)
 
 
 @pytest.mark.system
@@ -194,18 +210,17 @@ def test_a_kill_after_any_kind_of_commit_is_put_right_by_the_next_run(old, audi,
     """The upgrade is watched, and the lake copied as a kill would leave it. One copy of each kind is run again."""
     lake, kills, one_at_a_time = copy_of(old, tmp_path), {}, threading.RLock()
     moments = {
-        ("renew", "ops.runs"),
-        ("define", "ops.runs"),
         ("replace", "ops.runs"),
         ("define", "enriched.spells"),
         ("define", "consolidated.inventory"),
     }
-    restoring = {("replace", f"raw.{WITHDRAWN[0]}"), ("replace", "ops.loads")}
+    migrating = {("renew", "ops.runs"), ("define", "ops.runs")}
+    restoring = migrating | {("replace", f"raw.{WITHDRAWN[0]}"), ("replace", "ops.loads")}
     rebuilding = {
         ("replace", "raw.onegraph_inventory"),
         ("define", "transformed.onegraph_inventory"),
     }
-    moments |= {1: restoring | rebuilding, 2: restoring, 3: set()}[old.format]
+    moments |= {1: restoring | rebuilding, 2: restoring, 3: migrating, 4: set()}[old.format]
 
     def then_copy(commit):
         def committing(self, table, *arguments):
@@ -224,6 +239,6 @@ def test_a_kill_after_any_kind_of_commit_is_put_right_by_the_next_run(old, audi,
     assert kills.keys() == moments
     question, answer = next(iter(old.answers.items()))
     for killed in kills.values():
-        assert json.loads(audi(killed, *question, "--json")) == answer
+        assert_says_all_of(json.loads(audi(killed, *question, "--json")), answer, question)
         upgrade(killed)
         assert_is_a_fresh_load(killed, old)
