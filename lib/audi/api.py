@@ -122,9 +122,9 @@ class Lakehouse:
         """One row per change between two runs or as-of days: by default the last two, in every published table."""
         return Diff.between(self.lake, before, after).rows(table)
 
-    def status(self) -> DataFrame:
-        """One row per finding on runs, checks, feeds, dealers and quarantine. Those not `is_ok` need attention."""
-        return status.as_frame(self.lake, status.status(self.lake, self.settings))
+    def status(self, date: Day | None = None) -> DataFrame:
+        """One row per finding. Those that are not `is_ok` need a person. `date` stands in for today."""
+        return status.as_frame(self.lake, status.status(self.lake, self.settings, date))
 
     def maintain(self, *tables: str) -> DataFrame:
         """Vacuum the tables named, or all, and compact those that have scattered. One row per table."""

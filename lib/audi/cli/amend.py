@@ -6,7 +6,7 @@ from typer import Argument, Option
 
 from audi.cli import options
 from audi.cli.output import progress_of
-from audi.cli.run import AcceptRowLoss, print_report
+from audi.cli.run import AcceptRowLoss, Verbose, print_report
 
 FeedName = Annotated[str, Argument(help="The name of the feed, as in the landing folder.")]
 Day = Annotated[str, Argument(help="Its snapshot day.")]
@@ -23,6 +23,7 @@ def withdraw(
     accept_row_loss: AcceptRowLoss = False,
     engine: options.Engine = None,
     conf: options.Conf = None,
+    verbose: Verbose = False,
     as_json: options.Json = False,
 ) -> None:
     """Take a feed's day, file or dealer out, and publish again. It stays out until undone, or its content changes."""
@@ -33,11 +34,11 @@ def withdraw(
     from audi.tables.declaration import JOBS
 
     settings, part = options.settings_from(conf, lake=lake, catalog=catalog, engine=engine), Part.named(file, dealer)
-    with progress_of(registry.steps_in(JOBS)) as progress:
+    with progress_of(registry.steps_in(JOBS), verbose) as progress:
         report = amending.withdraw(
             lake_of(settings), settings, feed, day, part, undo=undo, accept_row_loss=accept_row_loss, progress=progress
         )
-    print_report(report, as_json)
+    print_report(report, as_json, verbose)
 
 
 def accept(
@@ -54,6 +55,7 @@ def accept(
     accept_row_loss: AcceptRowLoss = False,
     engine: options.Engine = None,
     conf: options.Conf = None,
+    verbose: Verbose = False,
     as_json: options.Json = False,
 ) -> None:
     """Use a day that a run set aside, or a file that it held back, and publish again."""
@@ -65,8 +67,8 @@ def accept(
 
     settings = options.settings_from(conf, landing=landing, lake=lake, catalog=catalog, engine=engine)
     choice = Choice(add, replace, file)
-    with progress_of(registry.steps_in(JOBS)) as progress:
+    with progress_of(registry.steps_in(JOBS), verbose) as progress:
         report = amending.accept(
             lake_of(settings), settings, feed, day, choice, accept_row_loss=accept_row_loss, progress=progress
         )
-    print_report(report, as_json)
+    print_report(report, as_json, verbose)

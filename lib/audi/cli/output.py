@@ -98,11 +98,11 @@ def cell(value: Any) -> str:
 
 
 @contextmanager
-def progress_of(steps: int) -> Iterator[Callable[[str, float], None]]:
-    """A function to call with each finished step: it moves a bar on a terminal, and prints a line elsewhere."""
+def progress_of(steps: int, verbose: bool = False) -> Iterator[Callable[[str, float], None]]:
+    """A function to call with each finished step: it prints a line if `verbose`, or else moves a terminal's bar."""
     out = console(stderr=True)
-    if not out.is_terminal:
-        yield lambda name, seconds: out.print(f"{seconds:6.1f}s  {name}")
+    if verbose or not out.is_terminal:
+        yield lambda name, seconds: out.print(f"{seconds:6.1f}s  {name}") if verbose else None
         return
     columns = (BarColumn(), MofNCompleteColumn(), TimeElapsedColumn(), TextColumn("{task.description}"))
     with Progress(*columns, console=out, transient=True) as bar:

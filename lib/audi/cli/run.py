@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Option
 
 from audi.cli import options
+from audi.cli.findings import print_findings
 from audi.cli.output import cell, console, print_json, print_rows, progress_of
 from audi.errors import AudiError, nearest
 
@@ -18,10 +19,11 @@ LINES_SHOWN = 10
 Date = Annotated[str | None, Option("--date", metavar="DAY", help="Load up to this day. Default: today (UTC).")]
 From = Annotated[str | None, Option("--from", metavar="DAY", help="Also reload every landed day from this one on.")]
 To = Annotated[str | None, Option("--to", metavar="DAY", help="With --from: the last day to load.")]
-Strict = Annotated[bool, Option("--strict", help="Publish, then exit with an error if anything needs attention.")]
+Strict = Annotated[bool, Option("--strict", help="Publish, then exit with an error if any check failed.")]
 AcceptRowLoss = Annotated[bool, Option("--accept-row-loss", help="Let tables shrink by more than max_row_loss.")]
 NoRules = Annotated[bool, Option("--no-rules", help="Drop the rules that the lake remembers.")]
 DefaultSettings = Annotated[bool, Option("--default-settings", help="Forget the settings that the lake remembers.")]
+Verbose = Annotated[bool, Option("--verbose", help="Also print each table's rows and time, and each rejected file.")]
 Job = Annotated[str | None, Option("--job", metavar="NAME", help="Do one job of the run only, as a workflow does.")]
 
 
@@ -41,6 +43,7 @@ def run(
     conf: options.Conf = None,
     assignments: options.Set = None,
     default_settings: DefaultSettings = False,
+    verbose: Verbose = False,
     as_json: options.Json = False,
 ) -> None:
     """Load each landed day that is new or changed, and publish the tables."""
@@ -59,7 +62,7 @@ def run(
         conf, assignments, landing=landing, lake=lake, catalog=catalog, rules=rules, engine=engine
     )
     jobs = [job] if job else JOBS
-    with progress_of(registry.steps_in(jobs)) as progress:
+    with progress_of(registry.steps_in(jobs), verbose) as progress:
         report = running.run(
             lake_of(settings),
             settings,
@@ -71,14 +74,14 @@ def run(
             accept_row_loss=accept_row_loss,
             progress=progress,
         )
-    print_report(report, as_json)
+    print_report(report, as_json, verbose)
     if strict and report.failing:
         raise AudiError(f"--strict: checks failed: {', '.join(result.check_name for result in report.failing)}")
     if strict and report.notices:
         raise AudiError(f"--strict: {report.notices[0]}")
 
 
-def print_report(report: "RunReport", as_json: bool = False) -> None:
+def print_report(report: "RunReport", as_json: bool = False, verbose: bool = False) -> None:
     from audi.lake.recipe import assignment
 
     run, out = report.run, console()
@@ -96,7 +99,8 @@ def print_report(report: "RunReport", as_json: bool = False) -> None:
         details = {"loaded_days": loaded, "quarantined": report.quarantined, "tables": tables}
         news = {"amendment": report.amendment, "changes": report.changes, "remembered": report.remembered}
         faults = {"failing_checks": failing, "check_errors": errors, "notices": list(map(asdict, report.notices))}
-        return print_json(head | details | news | faults | {"rebuild_reasons": run.rebuild_reasons})
+        alerts = {"market": report.market and asdict(report.market), "findings": [f.as_row() for f in report.findings]}
+        return print_json(head | details | news | faults | {"rebuild_reasons": run.rebuild_reasons} | alerts)
     if report.amendment:
         out.print(cell(report.amendment), soft_wrap=True)
     if report.remembered:
@@ -108,19 +112,33 @@ def print_report(report: "RunReport", as_json: bool = False) -> None:
         out.print(cell(f"Rebuilt {reason}"), soft_wrap=True)
     if loaded:
         out.print("Days loaded: " + ", ".join(f"{feed} {days}" for feed, days in loaded.items()))
-    for row in report.quarantined[:LINES_SHOWN]:
-        out.print(cell(f"Quarantined: {row['file']} ({row['records']}): {row['reason']}"), soft_wrap=True)
-    if (more := len(report.quarantined) - LINES_SHOWN) > 0:
-        out.print(f"Quarantined: records of {more} more files; see ops.quarantine")
-    if tables:
-        print_rows([row | {"change": f"{row['change']:+}"} for row in tables])
-    if failing:
-        out.print("Advisory checks failing: " + ", ".join(f"{name} ({rows})" for name, rows in sorted(failing.items())))
-    for name, error in sorted(errors.items()):
-        out.print(cell(f"The advisory check {name} could not run: {error}"), soft_wrap=True)
+    if verbose:
+        for row in report.quarantined:
+            out.print(cell(f"Quarantined: {row['file']} ({row['records']}): {row['reason']}"), soft_wrap=True)
+        if tables:
+            print_rows([row | {"change": f"{row['change']:+}"} for row in tables])
+        if failing:
+            out.print("Advisory checks failing: " + ", ".join(f"{name} ({n})" for name, n in sorted(failing.items())))
+    elif rejected := sum(row["records"] for row in report.quarantined):
+        out.print(f"Records quarantined: {rejected:,}; --verbose names their files")
     for notice in report.notices[:LINES_SHOWN]:
         out.print(cell(f"Not in use: {notice}"), style="yellow", soft_wrap=True)
     if (more := len(report.notices) - LINES_SHOWN) > 0:
         out.print(f"Not in use: {more} more; --json lists them all")
     ending = {"published": "published", "unchanged": "found nothing new"}.get(run.outcome)
     out.print(f"Run {run.run_id} {ending or f'did the {run.done_jobs[-1]} job'}, as of {run.as_of}.", style="bold")
+    if run.is_finished:
+        _print_news(report)
+
+
+def _print_news(report: "RunReport") -> None:
+    out, new = console(), report.new_findings
+    if moves := report.market:
+        since = f"Since run {report.previous.run_id}, as of {report.previous.as_of}" if report.previous else "So far"
+        out.print(f"{since}: arrivals {moves.arrivals:,}, sales {moves.sales:,}, sales reversed {moves.reversals:,}.")
+    print_findings("Newly needs attention", new)
+    if not new and not report.notices:
+        out.print("Nothing new needs attention.")
+    if earlier := [finding for finding in report.findings if finding.needs_attention and finding not in new]:
+        pages = sum(not finding.is_ok for finding in earlier)
+        out.print(f"Still open: pages {pages}, warnings {len(earlier) - pages}. `audi status` lists them.")

@@ -1,54 +1,68 @@
 """`audi status` and `audi maintain`: looking after a lake."""
 
 from dataclasses import asdict
-from itertools import groupby
-from operator import attrgetter
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
 from audi.cli import options
-from audi.cli.audit import print_filled
+from audi.cli.findings import LINES_SHOWN, print_findings
 from audi.cli.output import cell, console, print_json, print_rows, progress_of
+from audi.errors import AudiError
 
-TITLES = {
-    "runs": "Runs",
-    "loads": "Loads",
-    "checks": "Checks",
-    "feeds": "Feeds",
-    "dealers": "Dark dealers",
-    "quarantine": "Quarantine",
-}
-ROWS_SHOWN = 20
-UNSHOWN = ("section", "is_ok", "remedy")
+if TYPE_CHECKING:
+    from audi.lake.findings import Finding
+
+Check = Annotated[bool, Option("--check", help="Exit with an error if anything needs a person.")]
+Morning = Annotated[str | None, Option("--date", metavar="DAY", help="Take this day for today, as in a replay.")]
+PAGES_NAMED = 5
 
 
 def status(
     lake: options.LakeDir = None,
     catalog: options.Catalog = None,
+    check: Check = False,
+    date: Morning = None,
     engine: options.Engine = None,
     conf: options.Conf = None,
     as_json: options.Json = False,
 ) -> None:
-    """Show the last publish, what failed and how to resume it, and which feeds and dealers are dark."""
+    """Show the last publish, what needs a person or a look, and how to resume a run that failed."""
+    from audi.alerts.runs import RESUME
     from audi.audit import status as looking
     from audi.lake.locating import lake_of
 
     settings = options.settings_from(conf, lake=lake, catalog=catalog, engine=engine)
-    findings = looking.status(lake_of(settings), settings)
+    findings = looking.status(lake_of(settings), settings, date)
+    told = [finding for finding in findings if finding.item != RESUME]
     if as_json:
-        return print_json({"is_ok": all(f.is_ok for f in findings), "findings": list(map(asdict, findings))})
-    out = console()
-    for section, alike in groupby((f for f in findings if f.item != looking.RESUME), attrgetter("section")):
-        rows = [{"": None if f.is_ok else "!"} | asdict(f) | dict.fromkeys(UNSHOWN) for f in alike]
-        print_filled(rows[:ROWS_SHOWN], TITLES[section])
-        out.print(f"and {len(rows) - ROWS_SHOWN} more; --json lists them all\n" if rows[ROWS_SHOWN:] else "")
+        print_json({"is_ok": all(f.is_ok for f in findings), "findings": [f.as_row() for f in findings]})
+    else:
+        _print_status(told)
+        for finding in (finding for finding in findings if finding.item == RESUME):
+            console().print(f"Resume with: {cell(finding.detail)}", style="bold", soft_wrap=True)
+    if check and (pages := [finding for finding in told if not finding.is_ok]):
+        # A scheduler's mail may show nothing but this.
+        lines = [cell(finding) for finding in pages[:PAGES_NAMED]]
+        more = [f"and {len(pages) - PAGES_NAMED} more"] if pages[PAGES_NAMED:] else []
+        raise AudiError("\n  ".join(["a person is needed; docs/runbook.md has a line for each check", *lines, *more]))
+
+
+def _print_status(findings: list["Finding"]) -> None:
+    out, shown = console(), ("item", "state", "day", "count", "detail")
+    if sound := [finding for finding in findings if not finding.severity]:
+        print_rows([{name: getattr(finding, name) for name in shown} for finding in sound])
+        out.print()
+    standing = [finding for finding in findings if finding.is_open and not finding.acknowledged]
+    for title, severity in {"Needs a person": "page", "Warnings": "warning", "Notes": "note"}.items():
+        print_findings(title, [finding for finding in standing if finding.severity == severity])
+    print_findings("Acknowledged", [finding for finding in findings if finding.acknowledged])
+    print_findings("Cleared", [finding for finding in findings if finding.severity and not finding.is_open])
+    if all(finding.is_ok for finding in findings):
+        out.print("Nothing needs a person.", style="bold")
     # Each command gets a line of its own, so that it can be copied.
-    for finding in sorted((f for f in findings if f.remedy), key=attrgetter("is_ok"))[:ROWS_SHOWN]:
+    for finding in sorted((f for f in findings if f.remedy), key=lambda f: f.is_ok)[:LINES_SHOWN]:
         out.print(cell(f"{finding.item} of {finding.day}, {finding.state}. {finding.remedy}"), soft_wrap=True)
-    for finding in findings:
-        if finding.item == looking.RESUME:
-            out.print(f"Resume with: {cell(finding.detail)}", style="bold", soft_wrap=True)
 
 
 def maintain(

@@ -4,10 +4,20 @@ import re
 from collections.abc import Mapping
 from functools import reduce
 from pathlib import Path
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt, PositiveInt, PrivateAttr, ValidationError
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    NonNegativeInt,
+    PositiveInt,
+    PrivateAttr,
+    ValidationError,
+)
 
+from audi.config.acknowledgements import Acknowledgements
 from audi.config.feeds import Feed, shipped_feeds
 from audi.config.services import Sources
 from audi.config.typed_yaml import read_yaml
@@ -15,6 +25,11 @@ from audi.errors import AudiError, nearest
 
 PATHS = ("landing", "lake", "rules")
 URL = re.compile(r"\w{2,}:/")  # as a path, s3://bucket would be a local folder named s3:
+
+# As a status is spelled anywhere: Dealer Stock, DEALER_STOCK or dealer-stock.
+NoStatus = Annotated[
+    Literal["unknown", "dealer_stock"], BeforeValidator(lambda text: re.sub(r"[\s-]+", "_", str(text).strip().lower()))
+]
 
 
 class Settings(BaseModel):
@@ -40,7 +55,14 @@ class Settings(BaseModel):
     source_priority: (
         tuple[Literal["onegraph"], Literal["accessaudi"]] | tuple[Literal["accessaudi"], Literal["onegraph"]]
     ) = Field(("onegraph", "accessaudi"), description="Which source wins a field that both state.")
+    no_status_means: NoStatus = Field(
+        "unknown",
+        description="A OneGraph car with none keeps its last status (unknown), or is on a lot (dealer_stock).",
+    )
 
+    acknowledged: Acknowledgements = Field(
+        (), description="Findings that need not page: each a check, a subject, a reason, and the last day as until."
+    )
     max_row_loss: float = Field(0.5, ge=0, le=1, description="The share of rows that a guarded table may lose.")
     max_quarantine_share: float = Field(0.01, ge=0, le=1, description="The share of a feed's day that may be rejected.")
     max_file_megabytes: PositiveInt = Field(256, le=1024, description="The largest landed file, once unzipped.")
@@ -82,8 +104,9 @@ def load_settings(conf: Path | str | None = None, **flags: Any) -> Settings:
     except ValidationError as error:
         problem = error.errors()[0]  # its input is left out: it may be a secret
         origin = f"{conf}: " if conf and problem["loc"][0] not in flags else ""
-        name = ".".join(str(part) for part in problem["loc"] if "[" not in str(part))
-        raise AudiError(f"{origin}setting {name}: {problem['msg']}") from None
+        parts = (part + 1 if isinstance(part, int) else part for part in problem["loc"])  # people count from one
+        name = ".".join(str(part) for part in parts if "[" not in str(part))
+        raise AudiError(f"{origin}setting {name}: {problem['msg'].removeprefix('Value error, ')}") from None
     settings._stated_paths = frozenset(name for name in given if name.startswith("feeds."))
     return settings
 

@@ -17,7 +17,7 @@ from pyspark.sql import functions as F
 from audi.config.settings import Settings
 from audi.domain.rows import days_since, monday_of
 from audi.domain.sightings import PORTAL_NUMBERS, RANKING, STATED, content_id, kept_sightings, order_key, sighting_order
-from audi.domain.statuses import FACTORY
+from audi.domain.statuses import DEALER_STOCK, FACTORY
 from audi.engine.windows import Along, bucketed
 from audi.tables.columns import MONEY, Field
 from audi.tables.declaration import DAY, WEEK, Folding, table
@@ -59,7 +59,7 @@ def with_week(spells: DataFrame) -> DataFrame:
     inputs=["transformed.onegraph_inventory", "transformed.accessaudi_inventory"],
     upkeep="by vehicle",
     folding=Folding(track, is_open, merge_tracks, with_week, vehicle_id="vin"),
-    settings="snapshot_lookback_days",
+    settings="snapshot_lookback_days no_status_means",
     columns=[
         "vehicle_key source first_seen_date last_seen_date",
         *STATED,
@@ -71,8 +71,10 @@ def with_week(spells: DataFrame) -> DataFrame:
         Field("order_is_a_vehicle", "boolean", "Some spell of the order has the order number as its vehicle_key."),
     ],
 )
-def spells(onegraph: DataFrame, portal: DataFrame) -> DataFrame:
+def spells(onegraph: DataFrame, portal: DataFrame, *, settings: Settings) -> DataFrame:
     """One row per stretch of one source's sightings of a vehicle in which nothing that it stated changed."""
+    if settings.no_status_means == "dealer_stock":
+        onegraph = onegraph.fillna({"vehicle_order_status": DEALER_STOCK})
     dates = {"first_seen_date": F.col(DAY), "last_seen_date": F.col(DAY)}
     return kept_sightings(onegraph, portal).withColumns(dates).drop(DAY)
 

@@ -16,7 +16,7 @@ from audi.tables.hashes import short_hash, table_hashes
 
 RULES = TypeAdapter(tuple[RuleFile, ...])
 # These say where and how a run works, and change no value. `sources` also holds secrets.
-NOT_DECIDING = {"landing", "lake", "catalog", "rules", "engine", "sources", "batch_megabytes"}
+NOT_DECIDING = {"landing", "lake", "catalog", "rules", "engine", "sources", "batch_megabytes", "acknowledged"}
 
 
 @dataclass(frozen=True)

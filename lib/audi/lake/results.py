@@ -1,6 +1,7 @@
 """The result of every check, run by run."""
 
 from dataclasses import asdict, dataclass, field
+from typing import Self
 
 from pyspark.sql import functions as F
 
@@ -10,6 +11,7 @@ from audi.tables.columns import Field
 from audi.tables.declaration import log_table
 
 SAMPLES = 5
+ERROR_LENGTH = 1000
 
 
 RESULTS = log_table(
@@ -36,6 +38,11 @@ class Result:
     samples: list[str] = field(default_factory=list)
     error: str | None = None
 
+    @classmethod
+    def of_error(cls, check_name: str, table_name: str, error: Exception) -> Self:
+        cause = str(error).strip().partition("\n")[0][:ERROR_LENGTH]
+        return cls(check_name, table_name, False, None, error=f"{type(error).__name__}: {cause}")
+
     @property
     def has_failed(self) -> bool:
         return self.offending_rows != 0
@@ -45,7 +52,8 @@ def save_results(lake: Lake, run_id: int, results: list[Result]) -> None:
     """A job that is tried again replaces its own results, and keeps those of the run's other jobs."""
     if results:
         lake.ensure(RESULTS)
-        rows = frame(lake.spark, RESULTS.ddl, [{"run_id": run_id, **asdict(result)} for result in results])
+        kept = [asdict(result) | {"run_id": run_id, "samples": result.samples[:SAMPLES]} for result in results]
+        rows = frame(lake.spark, RESULTS.ddl, kept)
         names = ", ".join(f"'{result.check_name} {result.table_name}'" for result in results)
         lake.replace(RESULTS, rows, f"run_id = {run_id} AND concat(check_name, ' ', table_name) IN ({names})")
 

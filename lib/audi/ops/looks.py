@@ -5,7 +5,7 @@ from pyspark.sql import functions as F
 
 from audi.config.settings import Settings
 from audi.tables.columns import Field
-from audi.tables.declaration import DAY, check, table
+from audi.tables.declaration import DAY, NOTE, check, table
 from audi.transformed.day_summary import dealer_counts
 
 LOOKED, SWEPT = "looked", "empty in a complete sweep"
@@ -85,7 +85,7 @@ def _judge_sweeps(counts: DataFrame, judged: DataFrame, settings: Settings) -> D
     return at_dealers.unionByName(sweeps.select(DAY, "source", F.lit(SWEPT).alias("verdict")), allowMissingColumns=True)
 
 
-@check("ops.looks")
+@check("ops.looks", severity=NOTE)
 def incomplete_searches(looks: DataFrame) -> DataFrame:
     """Searches of OneGraph's latest day that failed or fell short. No sale is inferred from them."""
     onegraph = looks.where(F.col("source") == "onegraph")

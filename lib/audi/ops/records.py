@@ -9,7 +9,7 @@ from audi.config.feeds import FEED_NAMES
 from audi.config.settings import Settings
 from audi.domain.rows import days_since, stacked
 from audi.tables.columns import PROVENANCE, Field
-from audi.tables.declaration import DAY, check, table
+from audi.tables.declaration import DAY, NOTE, PAGE, check, table
 
 # The table that holds each feed's records, in the order of FEED_NAMES.
 RECORDS = [
@@ -105,29 +105,21 @@ def dropped_values(*records: DataFrame) -> DataFrame:
     return by_field.agg(F.count("*").alias("records"), F.min("file_name").alias("first_file"))
 
 
-@check("ops.dropped_values", "ops.feed_days")
+@check("ops.dropped_values", "ops.feed_days", severity=NOTE)
 def unreadable_values(dropped: DataFrame, days: DataFrame) -> DataFrame:
     """Fields of a feed's latest day with values that were dropped as unreadable or absurd, and how many."""
     latest = days.groupBy("feed").agg(F.max(DAY).alias(DAY))
     return dropped.join(latest, ["feed", DAY], "left_semi").select("feed", "field", "records", DAY, "first_file")
 
 
-@check("ops.feed_days")
-def stale_feeds(days: DataFrame, *, as_of: date, settings: Settings) -> DataFrame:
-    """Feeds whose last readable day is more than stale_after_days before the as-of day."""
-    is_readable = F.col("records") > F.col("rejected")
-    latest = days.groupBy("feed").agg(F.max(F.when(is_readable, F.col(DAY))).alias("last_date"))
-    return latest.where(F.col("last_date").isNull() | (days_since("last_date", as_of) > settings.stale_after_days))
-
-
-@check("ops.feed_days")
+@check("ops.feed_days", severity=PAGE, subject="feed")
 def quarantine_share(days: DataFrame, *, settings: Settings) -> DataFrame:
     """Feeds with more than max_quarantine_share of their latest day's records in quarantine."""
     too_many = F.col("rejected") > F.col("records") * settings.max_quarantine_share
     return _with_is_latest(days).where(F.col("is_latest") & too_many).select("feed", DAY, "records", "rejected")
 
 
-@check("ops.feed_days")
+@check("ops.feed_days", severity=PAGE, subject="feed field")
 def vanished_fields(days: DataFrame, *, as_of: date, settings: Settings) -> DataFrame:
     """Fields that a feed used to fill, and left null in every record of its latest day. Has its shape changed?"""
     recent = _with_is_latest(days).where(

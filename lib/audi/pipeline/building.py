@@ -6,10 +6,10 @@ from functools import partial
 
 from audi.engine.parallel import in_parallel
 from audi.loading.screening import screened_tables
-from audi.pipeline import by_day, by_vehicle, checking, guarding, planning, whole
+from audi.pipeline import alerting, by_day, by_vehicle, guarding, planning, whole
 from audi.pipeline.work import Work
 from audi.tables import registry
-from audi.tables.declaration import JOBS, Check, Table
+from audi.tables.declaration import JOBS, Table
 
 SCREEN = "screen"
 
@@ -21,10 +21,10 @@ def build(work: Work, job: str) -> None:
     """Update each table after its inputs. The last job also runs the advisory checks."""
     _renew_quiet_tables(work)
     tables = {name: table for name, table in registry.tables().items() if table.job == job}
-    checks = registry.checks() if job == JOBS[-1] else {}
     steps: dict[str, Callable[[], None]] = {name: partial(_update, work, table) for name, table in tables.items()}
-    steps |= {name: partial(_advise, work, check) for name, check in checks.items()}
-    needs = {name: set(step.inputs) & tables.keys() for name, step in (tables | checks).items()}
+    needs = {name: set(table.inputs) & tables.keys() for name, table in tables.items()}
+    for name, (step, inputs) in (alerting.steps(work, tables) if job == JOBS[-1] else {}).items():
+        steps[name], needs[name] = partial(_timed, work, name, step), inputs
 
     # Days that are not believed must leave the sightings before anything reads them.
     if screened := {table.name for table in screened_tables()} & tables.keys():
@@ -43,13 +43,13 @@ def _update(work: Work, table: Table) -> None:
         _report(work, table.name, start)
     elif work.ledger.pending:
         work.progress(table.name, 0.0)
-    work.results += guarding.passes(table)
+    work.results.extend(guarding.passes(table))
 
 
-def _advise(work: Work, check: Check) -> None:
+def _timed(work: Work, name: str, step: Callable[[], None]) -> None:
     start = time.perf_counter()
-    work.results.append(checking.advise(check, work.read, work.context))
-    _report(work, check.name, start)
+    step()
+    _report(work, name, start)
 
 
 def _report(work: Work, name: str, start: float) -> None:

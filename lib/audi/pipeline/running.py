@@ -14,7 +14,7 @@ from audi.lake.ledger import RUNS, Ledger
 from audi.lake.loads import day_changes
 from audi.lake.migrations import migrate
 from audi.lake.recipe import Recipe, command_line
-from audi.lake.results import save_results
+from audi.lake.results import ERROR_LENGTH, save_results
 from audi.loading.notices import future_days
 from audi.loading.preflight import try_rules
 from audi.pipeline import building, checking
@@ -114,7 +114,7 @@ def _take_rules(work: Work) -> None:
 def _record_failure(work: Work, job: str, error: Exception) -> None:
     current = work.run
     current.outcome, current.failed_job, current.finished_at = "failed", job, datetime.now(UTC)
-    current.error = str(error).strip()[: checking.ERROR_LENGTH] or type(error).__name__
+    current.error = str(error).strip()[:ERROR_LENGTH] or type(error).__name__
     blocked = [error.result] if isinstance(error, checking.BlockedError) else []
     with suppress(Exception):  # if the engine itself is gone, its error is the one to show
         work.ledger.save_runs()

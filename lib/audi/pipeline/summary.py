@@ -1,10 +1,16 @@
 """What a run has to tell when it ends."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
+from audi.alerts.moves import Moves
+from audi.alerts.surveying import standing_findings
+from audi.alerts.trends import acknowledged, rank
+from audi.config.days import today
+from audi.lake.findings import NEW, ONGOING, Finding
 from audi.lake.ledger import Run
+from audi.lake.publish import Publish
 from audi.lake.recipe import recipe_changes
 from audi.lake.results import Result, results_of
 from audi.landing.listing import LandedDay
@@ -22,12 +28,19 @@ class RunReport:
     checks: list[Result]
     quarantined: list[dict[str, Any]]  # of the days loaded: each file with rejects, how many, and one reason
     notices: list[Notice]  # what has landed, is not in use, and needs attention
+    market: Moves | None = None  # since the publish before; None unless the run published
+    findings: list[Finding] = field(default_factory=list)  # open or just cleared, the gravest first
     remembered: dict[str, Any] = field(default_factory=dict)  # the settings that the lake gave, and no flag or file
     amendment: str | None = None  # what a withdrawal took out, or put back
 
     @property
     def failing(self) -> list[Result]:
         return [result for result in self.checks if result.has_failed]
+
+    @property
+    def new_findings(self) -> list[Finding]:
+        """The pages and warnings that the publish before did not have, and that nobody has acknowledged."""
+        return [finding for finding in self.findings if finding.needs_attention and finding.trend == NEW]
 
     @property
     def changes(self) -> list[str]:
@@ -43,4 +56,14 @@ def summarize(work: Work, previous: Run | None, jobs: Sequence[str]) -> RunRepor
     quarantined = quarantined_files(work.lake, changed) if "transformed" in set(jobs) & set(run.due_jobs) else []
     found = notices(work.ledger, work.recipe.settings) if run.is_finished else []
     loaded = [intake.landed for intake in work.intakes]
-    return RunReport(run, previous, loaded, work.seconds, checks, quarantined, [n for n in found if n.needs_attention])
+    unused = [notice for notice in found if notice.needs_attention]
+    findings = _still_open(work, previous) if previous and is_unchanged else work.findings
+    faults = sorted((finding for finding in findings if finding.severity), key=lambda f: (rank(f), f.key))
+    return RunReport(run, previous, loaded, work.seconds, checks, quarantined, unused, work.moves, faults)
+
+
+def _still_open(work: Work, previous: Run) -> list[Finding]:
+    """A run that publishes nothing has no news, except of files that it refused. Its notices tell of those."""
+    settings = work.recipe.settings
+    standing = standing_findings(Publish(work.ledger, previous), settings)
+    return acknowledged((replace(f, trend=ONGOING) for f in standing if f.is_open), settings.acknowledged, today())

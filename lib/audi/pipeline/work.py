@@ -6,8 +6,10 @@ from typing import Any
 
 from pyspark.sql import DataFrame
 
+from audi.alerts.moves import Moves
 from audi.engine.parallel import Progress
 from audi.lake.delta import FORMAT_VERSION, Lake
+from audi.lake.findings import Finding
 from audi.lake.ledger import Ledger, Run
 from audi.lake.loads import Load
 from audi.lake.recipe import Recipe
@@ -29,6 +31,8 @@ class Work:
     accept_row_loss: bool = False
     progress: Progress = lambda name, seconds: None
     results: list[Result] = field(default_factory=list)
+    findings: list[Finding] = field(default_factory=list)
+    moves: Moves | None = None
     seconds: dict[str, float] = field(default_factory=dict)
     _written: set[str] = field(default_factory=set)  # under this very lock, so their newest version is this run's
 

@@ -1,13 +1,14 @@
 """The pipeline's figures: how far the market's can be trusted."""
 
 from collections import Counter, defaultdict
-from dataclasses import asdict
 from datetime import date, timedelta
 from itertools import groupby
 from operator import itemgetter
 
 from pyspark.sql import functions as F
 
+from audi.alerts.surveying import descriptions, findings_of
+from audi.alerts.trends import rank
 from audi.config.feeds import FEED_NAMES
 from audi.domain.rows import days_since
 from audi.domain.sightings import SOURCES
@@ -15,7 +16,6 @@ from audi.engine.arrow import records
 from audi.lake.publish import Publish
 from audi.lake.results import results_of
 from audi.report.names import Names, Row
-from audi.tables import registry
 from audi.tables.declaration import DAY
 
 MAP_DAYS = 90
@@ -83,10 +83,16 @@ def mass_exits(publish: Publish, names: Names) -> list[Row]:
     return sorted(rows, key=itemgetter("missed_date", "last_seen_date", "vehicles"), reverse=True)
 
 
-def checks(publish: Publish, names: Names) -> list[Row]:
-    declared = {name: check.description for name, check in registry.checks().items()}
-    results = results_of(publish.lake, publish.run.run_id)
-    return [asdict(r) | {"has_failed": r.has_failed, "description": declared.get(r.check_name, "")} for r in results]
+def checks(publish: Publish, names: Names) -> Row:
+    """The open findings, the gravest first, and the checks that passed."""
+    found = sorted((finding for finding in findings_of(publish) if finding.is_open), key=rank)
+    return {
+        "findings": found,
+        "pages": sum(not finding.is_ok for finding in found),
+        "warnings": sum(finding.is_ok and finding.needs_attention for finding in found),
+        "passed": [result for result in results_of(publish.lake, publish.run.run_id) if not result.has_failed],
+        "descriptions": descriptions(),
+    }
 
 
 def candidates(publish: Publish, names: Names) -> Row:

@@ -20,7 +20,16 @@ Upkeep = Literal[
 ]
 # Given a table's `stored` rows and an input `before` and `after` it changed: the stored rows that may now be wrong.
 Reach = Callable[..., DataFrame]
+Severity = Literal[
+    "page",  # a person is needed today
+    "warning",  # worth a look, and no data is being lost meanwhile
+    "note",  # everyday
+]
 
+PAGE: Severity = "page"
+WARNING: Severity = "warning"
+NOTE: Severity = "note"
+SEVERITIES = (PAGE, WARNING, NOTE)
 JOBS = ("raw", "transformed", "models", "enriched", "consolidated", "outputs")
 DAY = "snapshot_date"
 WEEK = "last_listed_week"  # all the rows of a vehicle have the same, in every table that is kept by vehicle
@@ -112,6 +121,8 @@ class Check:
     description: str
     transform: Transform
     inputs: tuple[str, ...]
+    severity: Severity = WARNING
+    subject: tuple[str, ...] = ()
 
     def __call__(self, *inputs: DataFrame, **context: Any) -> DataFrame:
         return apply(self.transform, inputs, context)
@@ -183,5 +194,6 @@ def log_table(name: str, description: str, columns: Sequence[str | Field]) -> Ta
     return Table(name, description, lambda rows: rows, fields(columns))
 
 
-def check(*inputs: str) -> Callable[[Transform], Check]:
-    return lambda transform: Check(transform.__name__, inspect.getdoc(transform) or "", transform, inputs)
+def check(*inputs: str, severity: Severity = WARNING, subject: str = "") -> Callable[[Transform], Check]:
+    """A check that fails is one finding. If `subject` names some of its columns, each of its rows is one."""
+    return lambda find: Check(find.__name__, inspect.getdoc(find) or "", find, inputs, severity, tuple(subject.split()))

@@ -1,0 +1,1 @@
+"""What a publish finds wrong, how much that matters, and whether it is news."""
