@@ -145,7 +145,7 @@ def faults(market: Market, onset: date) -> list[Fault]:
         Fault("a hidden model", hide, ("vanished_models", str(code))),
         Fault("prices in cents", searches(in_cents), (ONEGRAPH, "cents")),
         Fault("a renamed status field", renamed("orderStatusText"), ("status", "renamed")),
-        Fault("a renamed color field", renamed("exteriorColor"), ("vanished_fields", "exterior_color")),
+        Fault("a renamed color field", renamed("exteriorColor"), ("vanished_fields", "exterior_color", "renamed")),
     ]
 
 

@@ -28,7 +28,7 @@ def findings_in(results: Iterable[Result]) -> Iterator[Finding]:
         if check and check.subject:
             for row in samples:
                 subject = " ".join(str(row.pop(column)) for column in check.subject if column in row)
-                detail = _in_words(row)
+                detail = f"{check.description} ({_in_words(row)})"
                 yield Finding("checks", name, state, severity, detail=detail, check_name=name, subject=subject)
         else:
             detail = f"{result.offending_rows:,} in {result.table_name}, such as {_in_words(samples[0])}"

@@ -114,14 +114,14 @@ def unreadable_values(dropped: DataFrame, days: DataFrame) -> DataFrame:
 
 @check("ops.feed_days", severity=PAGE, subject="feed")
 def quarantine_share(days: DataFrame, *, settings: Settings) -> DataFrame:
-    """Feeds with more than max_quarantine_share of their latest day's records in quarantine."""
+    """More than max_quarantine_share of a feed's latest day is in quarantine."""
     too_many = F.col("rejected") > F.col("records") * settings.max_quarantine_share
     return _with_is_latest(days).where(F.col("is_latest") & too_many).select("feed", DAY, "records", "rejected")
 
 
 @check("ops.feed_days", severity=PAGE, subject="feed field")
 def vanished_fields(days: DataFrame, *, as_of: date, settings: Settings) -> DataFrame:
-    """Fields that a feed used to fill, and left null in every record of its latest day. Has its shape changed?"""
+    """A field that its feed used to fill is null throughout the latest day, as when it is renamed."""
     recent = _with_is_latest(days).where(
         F.col("is_latest") | (days_since(DAY, as_of) <= settings.snapshot_lookback_days)
     )
