@@ -56,7 +56,7 @@ resources:
   jobs:
     daily:
       name: audi-lakehouse daily
-      description: Fetch the feeds, load each day that is new or changed, and publish.
+      description: Fetch the feeds, load each day that is new or changed, publish, and page if a person is needed.
       schedule:
         quartz_cron_expression: 0 0 10 * * ?
         timezone_id: UTC
@@ -69,7 +69,7 @@ resources:
         - {name: date, default: "{{job.trigger.time.iso_date}}"}
         - {name: from, default: ""}
         - {name: to, default: ""}
-      environments:
+      environments: &environments
         - environment_key: audi
           spec:
             environment_version: "5"
@@ -144,6 +144,23 @@ resources:
             <<: *wheel
             parameters: [run, --job=outputs, "--conf=${var.conf}", "--catalog=${var.catalog}"]
 
+        # It fails the run if anything needs a person, so the workflow's own notification is the page.
+        - task_key: check
+          depends_on: [{task_key: outputs}]
+          environment_key: audi
+          max_retries: 0 # it would only find the same again
+          disable_auto_optimization: true # or serverless retries all the same
+          timeout_seconds: 1800
+          python_wheel_task:
+            <<: *wheel
+            parameters:
+              - status
+              - --check
+              - --conf=${var.conf}
+              - --catalog=${var.catalog}
+              - --date={{job.parameters.date}}
+              - --date={{job.parameters.to}} # one of the two is blank
+
     backfill:
       name: audi-lakehouse backfill
       description: Fetch the portal's history between two days, load those days again in one pass, and publish.
@@ -164,3 +181,23 @@ resources:
               date: ""
               from: "{{job.parameters.from}}"
               to: "{{job.parameters.to}}"
+
+    maintain:
+      name: audi-lakehouse maintain
+      description: Compact scattered tables, and delete the files that no audit can still need.
+      # It holds the lake, so it starts after the daily run's time-out, and times out before the next.
+      schedule:
+        quartz_cron_expression: 0 0 23 1 * ?
+        timezone_id: UTC
+      max_concurrent_runs: 1
+      queue: {enabled: true}
+      timeout_seconds: 28800
+      email_notifications:
+        on_failure: ["${var.notify}"]
+      environments: *environments
+      tasks:
+        - task_key: maintain
+          <<: *task
+          python_wheel_task:
+            <<: *wheel
+            parameters: [maintain, "--conf=${var.conf}", "--catalog=${var.catalog}"]

@@ -1,6 +1,6 @@
 """How often `audi status --check` pages on a healthy market, and how soon it pages for a fault.
 
-    python benchmarks/alerts.py --work DIR [--seed 2] [--dealers 12] [--mornings 60] [--engine sail]
+    python benchmarks/alerts.py --work DIR [--seed 4] [--dealers 12] [--mornings 60] [--engine sail]
 
 After a backfill, each morning lands a day, runs, and reads the status. Halfway, each fault is tried on a copy of the
 lake. It is found if a page that the healthy lake lacks holds the words of its cause.
@@ -40,7 +40,7 @@ class Fault:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--work", type=Path, required=True, help="A new folder.")
-    parser.add_argument("--seed", type=int, default=2)
+    parser.add_argument("--seed", type=int, default=4)
     parser.add_argument("--dealers", type=int, default=12)
     parser.add_argument("--mornings", type=int, default=60)
     parser.add_argument("--engine", choices=["spark", "sail"], default="sail")

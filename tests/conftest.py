@@ -12,6 +12,7 @@ import support
 from audi import cli
 from audi.engine.session import get_session
 from audi.ops.records import RECORDS
+from audi.pipeline import alerting
 from audi.simulator import Market
 from audi.tables import registry
 
@@ -99,6 +100,7 @@ def records_only(monkeypatch):
     kept = {name: table for name, table in registry.tables().items() if table.job == "raw" or name in RECORD_TABLES}
     monkeypatch.setattr(registry, "tables", lambda: kept)
     monkeypatch.setattr(registry, "checks", dict)
+    monkeypatch.setattr(alerting, "steps", lambda *_: {})
 
 
 @pytest.fixture(scope="session")

@@ -53,9 +53,9 @@ def test_only_aliases_are_merged():
     assert set(re.findall(r"<<:\s*(.)", (ROOT / "databricks.yml").read_text())) == {"*"}
 
 
-def test_the_daily_workflow_is_a_chain_of_fetch_and_every_job(deployed):
+def test_the_daily_workflow_is_a_chain_of_fetch_every_job_and_the_check(deployed):
     tasks = list(tasks_of_run(deployed, "daily", TODAY))
-    assert [task["task_key"] for task in tasks] == ["fetch", *JOBS]
+    assert [task["task_key"] for task in tasks] == ["fetch", *JOBS, "check"]
     assert [task["depends_on"] for task in tasks[1:]] == [[{"task_key": task["task_key"]}] for task in tasks[:-1]]
 
 
@@ -71,23 +71,37 @@ def test_the_schedule_is_daily_in_quartz_spelling(deployed):
     assert int(second) < 60 and int(minute) < 60 and int(hour) < 24
 
 
-def test_one_queue_holds_every_writer(deployed):
+def test_one_queue_holds_every_run(deployed):
     writers = [name for name, job in deployed.items() if any("run_job_task" not in task for task in job["tasks"])]
-    assert writers == ["daily"]
+    assert writers == ["daily", "maintain"]
     for job in deployed.values():
         assert (job["max_concurrent_runs"], job["queue"]) == (1, {"enabled": True})
         assert job["timeout_seconds"] and job["email_notifications"]["on_failure"]
 
 
+def test_maintain_is_monthly_and_never_meets_the_daily_run(deployed, parsed):
+    def hours(name):
+        start = int(deployed[name]["schedule"]["quartz_cron_expression"].split()[2])
+        return {hour % 24 for hour in range(start, start + deployed[name]["timeout_seconds"] // 3600)}
+
+    assert deployed["maintain"]["schedule"]["quartz_cron_expression"].split()[3:] == ["1", "*", "?"]
+    assert not hours("daily") & hours("maintain")
+    [task] = tasks_of_run(deployed, "maintain", TODAY)
+    assert task["python_wheel_task"]["parameters"][0] == "maintain"
+    assert parsed(task)["catalog"] == parsed(deployed["daily"]["tasks"][-2])["catalog"]
+
+
 def test_each_task_runs_the_wheel_on_serverless_with_retries_and_a_time_out(deployed):
-    environments = {each["environment_key"]: each["spec"] for each in deployed["daily"]["environments"]}
-    for task in deployed["daily"]["tasks"]:
+    jobs = deployed["daily"], deployed["maintain"]
+    for specs, task in [(job["environments"], task) for job in jobs for task in job["tasks"]]:
+        environments = {each["environment_key"]: each["spec"] for each in specs}
         wheel = task["python_wheel_task"]
         assert wheel["package_name"] == PROJECT["name"].replace("-", "_")
         assert PROJECT["scripts"][wheel["entry_point"]] == f"{entry.__name__}:main"
         wanted = ["./dist/*.whl", *PROJECT["optional-dependencies"]["bigquery"]]
         assert environments[task["environment_key"]]["dependencies"] == wanted
-        assert task["max_retries"] and task["timeout_seconds"]
+        assert task["timeout_seconds"]
+        assert bool(task["max_retries"]) == (task["task_key"] != "check")
 
 
 @pytest.mark.parametrize(
@@ -95,13 +109,14 @@ def test_each_task_runs_the_wheel_on_serverless_with_retries_and_a_time_out(depl
     [("daily", {}, (str(TODAY), None, None)), ("backfill", BACKFILL, (None, *BACKFILL.values()))],
 )
 def test_each_task_gets_its_job_its_places_and_its_days(deployed, parsed, workflow, parameters, days):
-    fetch, *jobs = map(parsed, tasks_of_run(deployed, workflow, TODAY, parameters))
+    fetch, *jobs, check = map(parsed, tasks_of_run(deployed, workflow, TODAY, parameters))
     assert [job["job"] for job in jobs] == list(JOBS)
     assert (jobs[0]["date"], jobs[0]["first"], jobs[0]["last"]) == days
     assert (fetch["first"], fetch["last"]) == days[1:]
-    (catalog,) = {job["catalog"] for job in jobs}
+    assert (check["check"], check["date"]) == (True, days[0] or days[2])
+    (catalog,) = {job["catalog"] for job in (*jobs, check)}
     assert str(fetch["landing"]) == str(jobs[0]["landing"]) == f"/Volumes/{catalog}/landing/feeds"
-    (conf,) = {flags["conf"] for flags in (fetch, *jobs)}
+    (conf,) = {flags["conf"] for flags in (fetch, *jobs, check)}
     assert load_settings(conf).rules.resolve() == ROOT.resolve() / "rules"
 
 

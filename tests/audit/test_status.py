@@ -1,12 +1,15 @@
 import json
 import shlex
+import shutil
 
 import pytest
 
 import audi
 import support
+from audi.alerts.runs import last_publish
 from audi.engine.arrow import records
 from audi.errors import AudiError
+from audi.lake.ledger import Ledger
 from audi.pipeline import building, checking
 from payloads import day
 
@@ -36,6 +39,7 @@ def test_dark_dealers_are_named(findings):
     assert section(findings, "dealers", "item state day count") == [
         ("accessaudi 01A02", "silent", day(4), 1),
         ("accessaudi 01A03", "truncated", day(12), 1),
+        ("onegraph 01A01", "cleared", day(6), 2),
     ]
 
 
@@ -51,6 +55,49 @@ def test_quarantine_and_failing_checks_are_counted(findings):
     assert ("vehicles_without_dealer", "failing", 30) in section(findings, "checks", "item state count")
 
 
+def test_each_finding_has_a_trend_against_the_publish_before(findings):
+    trends = {(row["check_name"], row["subject"]): (row["trend"], row["since"]) for row in findings}
+    assert trends["stale_feeds", "pss_dealers"] == ("ongoing", day(6))
+    assert trends["dark_dealers", "accessaudi 01A03"] == ("new", day(12))
+    assert trends["incomplete_searches", ""] == ("cleared", day(6))
+
+
+def test_check_fails_with_each_page_until_it_is_acknowledged(story, command, tmp_path):
+    conf = tmp_path / "conf.yml"
+    with pytest.raises(AudiError, match="stale_feeds: pss_dealers: its last day in use is 2026-03-01") as raised:
+        command(story, "status", "--check", "--date", day(12))
+    paging = {line.split(":")[0].strip() for line in str(raised.value).splitlines()[1:]}
+    conf.write_text(
+        json.dumps({"acknowledged": [{"check": c, "reason": "known", "until": str(day(12))} for c in paging]})
+    )
+    printed = command(story, "status", "--check", "--date", day(12), "--conf", conf)
+    assert "until 2026-03-12: known]" in printed and printed.endswith("Nothing needs a person.\n")
+    with pytest.raises(AudiError, match="stale_feeds"):
+        command(story, "status", "--check", "--date", day(13), "--conf", conf)
+
+
+def test_a_second_day_without_a_daily_feed_pages(story):
+    ledger = Ledger(story.lake)
+    found = [last_publish(ledger, day(number)) for number in (13, 14, 15)]
+    assert [(f.is_ok, f.trend) for f in found] == [(True, None), (False, "new"), (False, "ongoing")]
+
+
+def test_a_publish_that_stored_no_findings_has_the_same_without_trends(story_copy, findings):
+    def told(rows):
+        return {(row["check_name"], row["subject"], row["detail"]) for row in rows if row["trend"] != "cleared"}
+
+    shutil.rmtree(story_copy.settings.lake / "ops/findings")
+    assert told(records(story_copy.status())) == told(findings)
+
+
+def test_a_run_with_nothing_to_publish_has_no_news_and_an_acknowledgement_gives_it_none(story_copy):
+    known = [{"check": "stale_feeds", "reason": "known", "until": "2999-01-01"}]
+    places = {"landing": story_copy.settings.landing, "engine": support.ENGINE}
+    report = audi.open_lake(story_copy.settings.lake, acknowledged=known, **places).run(day(12))
+    assert (report.run.outcome, report.market, report.new_findings) == ("unchanged", None, [])
+    assert {finding.check_name for finding in report.findings if finding.acknowledged} == {"stale_feeds"}
+
+
 def test_a_failed_run_shows_its_job_its_check_and_the_command_that_resumes_it(story_copy, monkeypatch, command):
     def block():
         raise checking.BlockedError(checking.Result("row_loss", "consolidated.inventory", True, 9, ["{}"]), "too few")
@@ -58,9 +105,9 @@ def test_a_failed_run_shows_its_job_its_check_and_the_command_that_resumes_it(st
     with pytest.raises(AudiError):
         run_until(monkeypatch, story_copy, "consolidated", block)
     lines = [" ".join(line.split()) for line in command(story_copy, "status").splitlines()]
-    assert any(line.startswith("! run 4 failed 2026-03-12 in the consolidated job: ") for line in lines)
-    assert any(line.startswith("! row_loss blocked 9") for line in lines)
-    assert any(line.startswith("! onegraph_inventory not yet published") for line in lines)
+    assert any(line.startswith("! unfinished_run: run 4 failed in the consolidated job: ") for line in lines)
+    assert any(line.startswith("! row_loss: 9 in consolidated.inventory") for line in lines)
+    assert any(line.startswith("! unfinished_run: onegraph_inventory: days from 2026-03-12") for line in lines)
     assert shlex.split(lines[-1])[:8] == [
         "Resume",
         "with:",

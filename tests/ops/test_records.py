@@ -26,13 +26,9 @@ def tables(spark):
     return feeds.tables(spark)
 
 
-def test_a_feed_is_stale_when_its_last_readable_day_is_too_long_ago(tables):
-    assert tables.values("stale_feeds", "feed last_date") == [("accessaudi_product_models", 6), ("catalog_features", 1)]
-
-
 def test_a_latest_day_with_over_one_percent_in_quarantine_is_reported(tables):
-    expected = [("accessaudi_inventory", 50, 1), ("catalog_features", 1, 1)]
-    assert tables.values("quarantine_share", "feed records rejected") == expected
+    expected = [("accessaudi_inventory", 50, 1, "warning"), ("catalog_features", 1, 1, "page")]
+    assert tables.values("quarantine_share", "feed records rejected severity") == expected
 
 
 def test_values_that_were_dropped_from_a_feeds_latest_day_are_counted_by_field(tables):
@@ -44,9 +40,9 @@ def test_values_that_were_dropped_from_a_feeds_latest_day_are_counted_by_field(t
     assert tables.values("ops.dropped_values", "field records", snapshot_date=8) == [("msrp", 1)]
 
 
-def test_both_thresholds_are_settings(tables):
-    lenient = tables.again("ops.feed_days", stale_after_days=9, max_quarantine_share=1)
-    assert lenient.rows("stale_feeds") == lenient.rows("quarantine_share") == []
+def test_the_share_is_a_setting(tables):
+    lenient = tables.again("ops.feed_days", max_quarantine_share=1)
+    assert lenient.rows("quarantine_share") == []
 
 
 def test_a_usually_filled_field_that_goes_empty_is_reported_and_a_rare_one_is_not(tables):

@@ -78,16 +78,16 @@ def rebuild_from(job, folder):
 
 @pytest.mark.many_runs
 def test_a_fault_in_an_advisory_check_is_reported_and_the_run_publishes(copy, monkeypatch, command):
-    broken = replace(registry.checks()["stale_feeds"], transform=lambda days: days.select("no_such_column"))
+    broken = replace(registry.checks()["quarantine_share"], transform=lambda days: days.select("no_such_column"))
     monkeypatch.setitem(registry.checks(), broken.name, broken)
     lake = audi.open_lake(copy / "lake", engine=support.ENGINE)
     printed = command(lake, "run", "--landing", copy / "landing", "--set", "max_quarantine_share=0.5")
-    assert "The advisory check stale_feeds could not run" in printed
+    assert "! quarantine_share: could not run" in printed
     assert outcomes(copy / "lake") == ["published"] * 2
     [result] = [row for row in rows_of(copy / "lake", "ops.check_results") if row["error"]]
     assert (result["check_name"], result["offending_rows"]) == (broken.name, None)
     assert "no_such_column" in result["error"]
-    assert lake.status().where("item = 'stale_feeds' AND state = 'could not run' AND NOT is_ok").count() == 1
+    assert lake.status().where("item = 'quarantine_share' AND state = 'could not run' AND NOT is_ok").count() == 1
 
 
 @pytest.mark.many_runs

@@ -17,7 +17,11 @@ INVENTORY = "consolidated.inventory"
 
 def states(command, lake, section):
     findings = json.loads(command(lake, "status", "--json"))["findings"]
-    return {finding["item"]: finding["state"] for finding in findings if finding["section"] == section}
+    return {
+        finding["item"]: finding["state"]
+        for finding in findings
+        if finding["section"] == section and finding["trend"] != "cleared"
+    }
 
 
 def resume(command, lake, *flags):
@@ -55,7 +59,12 @@ def test_a_blocked_or_killed_run_leaves_the_last_publish_and_the_last_line_of_th
         lake.run()
     assert states(command, lake, "runs")["run 6"] == "killed"
     assert "not yet published" in states(command, lake, "loads").values()
-    assert "published, as of 2026-03-04" in resume(command, lake)
+    printed = resume(command, lake)
+    assert (
+        "published, as of 2026-03-04.\nSince run 5, as of 2026-03-03: arrivals 0, sales 0, sales reversed 0." in printed
+    )
+    assert "dark_dealers: onegraph 01A03: no cars" in printed.partition("Newly needs attention")[2]
+    assert "seconds" not in printed
     assert vehicles() == 33
     assert states(command, lake, "dealers")["onegraph 01A05"] == "incomplete search"
     assert states(command, lake, "quarantine") == {}

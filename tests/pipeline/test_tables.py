@@ -8,6 +8,7 @@ from urllib.parse import urlparse
 import pytest
 
 import support
+from audi.alerts.surveying import HISTORY_CHECKS
 from audi.engine.arrow import records
 from audi.engine.engines import Engine
 from audi.errors import AudiError
@@ -55,7 +56,7 @@ def test_the_ledger_names_each_tables_version_and_passing_checks_are_stored(mark
     assert dict(run["versions"]) == {name: delta_table(loaded / "lake", name).version() for name in registry.tables()}
     assert dict(run["row_counts"]) == {t.name: len(rows_of(loaded / "lake", t.name)) for t in registry.published()}
     results = rows_of(loaded / "lake", "ops.check_results")
-    assert {row["check_name"] for row in results} == {*registry.checks(), "unique_key", "row_loss"}
+    assert {row["check_name"] for row in results} == {*registry.checks(), *HISTORY_CHECKS, "unique_key", "row_loss"}
 
 
 def test_a_merge_updates_only_the_rows_that_differ(spark, copy):

@@ -29,7 +29,7 @@ def workflows(target, files=ROOT, **variables):
 def tasks_of_run(deployed, workflow, today, parameters=None):
     """The wheel tasks of one run, in dependency order, with those of any workflow that it starts."""
     job, reference = deployed[workflow], r"\{\{(.*?)\}\}"
-    values = {parameter["name"]: parameter["default"] for parameter in job["parameters"]}
+    values = {parameter["name"]: parameter["default"] for parameter in job.get("parameters", [])}
     assert (parameters or {}).keys() <= values.keys()
     values = _filled(values, reference, {"job.trigger.time.iso_date": today}) | (parameters or {})
     known = {f"job.parameters.{name}": value for name, value in values.items()}

@@ -14,7 +14,7 @@ from audi.loading.notices import WITHDRAWN, notices
 from audi.loading.surveying import records_table
 from audi.tables.declaration import DAY, NOTE, PAGE
 
-CHECKS = ("set_aside", "held_back", "withdrawn")
+CHECKS = ("set_aside", "held_back")
 
 
 def unused_loads(

@@ -28,8 +28,9 @@ def findings_in(results: Iterable[Result]) -> Iterator[Finding]:
         if check and check.subject:
             for row in samples:
                 subject = " ".join(str(row.pop(column)) for column in check.subject if column in row)
+                own = row.pop("severity", severity)
                 detail = f"{check.description} ({_in_words(row)})"
-                yield Finding("checks", name, state, severity, detail=detail, check_name=name, subject=subject)
+                yield Finding("checks", name, state, own, detail=detail, check_name=name, subject=subject)
         else:
             detail = f"{result.offending_rows:,} in {result.table_name}, such as {_in_words(samples[0])}"
             yield Finding("checks", name, state, severity, None, result.offending_rows, detail, check_name=name)
@@ -42,5 +43,5 @@ def result_of(check: HistoryCheck, found: list[Finding]) -> Result:
 
 
 def _in_words(row: dict[str, Any]) -> str:
-    named = {name: value for name, value in row.items() if name not in HASHES} or row
+    named = {name: value for name, value in row.items() if name not in HASHES and value != ""} or row
     return ", ".join(f"{name} {value}" for name, value in named.items()) or "a null key"

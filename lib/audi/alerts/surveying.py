@@ -5,7 +5,6 @@ from datetime import date
 
 from audi.alerts import dealers, feeds, market
 from audi.alerts.declaration import HistoryCheck
-from audi.alerts.loads import CHECKS as LOAD_CHECKS
 from audi.alerts.loads import unused_loads
 from audi.alerts.recent import Read, Recent
 from audi.alerts.results import findings_in, result_of
@@ -72,8 +71,8 @@ def standing_findings(publish: Publish, settings: Settings) -> list[Finding]:
     """Those of the last publish, with the loads as they are now. `settings` gives the place that commands name."""
     stored = findings_of(publish)
     loads = list(unused_loads(publish.ledger, settings, publish.read_as_declared, publish.recipe.settings))
-    before = [finding for finding in stored if finding.check_name in LOAD_CHECKS]
-    others = [finding for finding in stored if finding.check_name not in LOAD_CHECKS]
+    before = [finding for finding in stored if finding.section == "loads"]
+    others = [finding for finding in stored if finding.section != "loads"]
     return others + with_trends(loads, before, publish.run.as_of, is_later_publish=False)
 
 

@@ -33,7 +33,8 @@ def with_trends(
     blind = {finding.check_name for finding in now if finding.state == COULD_NOT_RUN}
     for was in before:
         if was.key not in keys and (was.is_open or (was.trend == CLEARED and not is_later_publish)):
-            found.append(replace(was, trend=ONGOING if was.check_name in blind else CLEARED, remedy=None))
+            cleared = replace(was, state=CLEARED, trend=CLEARED, remedy=None, acknowledged=None)
+            found.append(replace(was, trend=ONGOING) if was.check_name in blind else cleared)
     return found
 
 

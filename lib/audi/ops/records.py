@@ -9,7 +9,7 @@ from audi.config.feeds import FEED_NAMES
 from audi.config.settings import Settings
 from audi.domain.rows import days_since, stacked
 from audi.tables.columns import PROVENANCE, Field
-from audi.tables.declaration import DAY, NOTE, PAGE, check, table
+from audi.tables.declaration import DAY, NOTE, PAGE, WARNING, check, table
 
 # The table that holds each feed's records, in the order of FEED_NAMES.
 RECORDS = [
@@ -116,7 +116,10 @@ def unreadable_values(dropped: DataFrame, days: DataFrame) -> DataFrame:
 def quarantine_share(days: DataFrame, *, settings: Settings) -> DataFrame:
     """More than max_quarantine_share of a feed's latest day is in quarantine."""
     too_many = F.col("rejected") > F.col("records") * settings.max_quarantine_share
-    return _with_is_latest(days).where(F.col("is_latest") & too_many).select("feed", DAY, "records", "rejected")
+    # The portal's files repeat old snapshots now and then, which loses nothing. A real loss darkens its dealers.
+    severity = F.when(F.col("feed").startswith("accessaudi"), WARNING).otherwise(PAGE).alias("severity")
+    latest = _with_is_latest(days).where(F.col("is_latest") & too_many)
+    return latest.select("feed", DAY, "records", "rejected", severity)
 
 
 @check("ops.feed_days", severity=PAGE, subject="feed field")

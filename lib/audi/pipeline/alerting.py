@@ -1,6 +1,5 @@
 """The last steps before a publish: the checks, what they found, and what happened in the market."""
 
-from collections import defaultdict
 from collections.abc import Callable, Collection
 from functools import cache, partial
 
@@ -19,13 +18,13 @@ Steps = dict[str, tuple[Callable[[], None], set[str]]]  # by name: what to do, a
 
 
 def steps(work: Work, building: Collection[str]) -> Steps:
-    """Checks that wait for the same of the tables that this job is `building` share a query."""
-    read, groups = cache(work.read), defaultdict(list)
-    for check in registry.checks().values():
-        groups[frozenset(check.inputs).intersection(building)].append(check)
+    """The checks take two queries: one at once, and one for those that read a table that this job is `building`."""
+    read, checks = cache(work.read), registry.checks().values()
+    late = [check for check in checks if not set(check.inputs).isdisjoint(building)]
+    awaited = {name for check in late for name in check.inputs if name in building}
 
     def advise(checks: list[Check]) -> None:
-        work.results.extend(checking.advise(checks, read, work.context))
+        work.results.extend(checking.advise(checks, read, work.context) if checks else [])
 
     def count_moves() -> None:
         work.moves = moves(read, work.ledger, work.run)
@@ -33,10 +32,12 @@ def steps(work: Work, building: Collection[str]) -> Steps:
     def record() -> None:
         _record(work, survey(read, work.ledger, work.ledger.last_publish, work.run.as_of, work.recipe.settings))
 
-    found: Steps = {
-        f"checks from {checks[0].name}": (partial(advise, checks), set(inputs)) for inputs, checks in groups.items()
+    return {
+        "checks": (partial(advise, [check for check in checks if check not in late]), set()),
+        "late checks": (partial(advise, late), awaited),
+        "moves": (count_moves, set()),
+        "findings": (record, {*building, "checks", "late checks"}),
     }
-    return found | {"moves": (count_moves, set()), "findings": (record, {*building, *found})}
 
 
 def _record(work: Work, found: Survey) -> None:

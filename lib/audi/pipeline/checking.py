@@ -30,8 +30,11 @@ def advise(checks: Sequence[Check], read: Callable[[str], DataFrame], context: d
         if len(checks) > 1:
             return [result for check in checks for result in advise([check], read, context)]
         return [Result.of_error(check.name, check.inputs[0], error) for check in checks]
-    tallies = ((check, *found.get(check.name, (0, []))) for check in checks)
-    return [Result(c.name, c.inputs[0], False, n, rows if c.subject else rows[:SAMPLES]) for c, n, rows in tallies]
+    results = []
+    for check in checks:
+        count, rows = found.get(check.name, (0, []))
+        results.append(Result(check.name, check.inputs[0], False, count, rows if check.subject else rows[:SAMPLES]))
+    return results
 
 
 def tally(offenders: DataFrame) -> tuple[int, list[str]]:

@@ -195,5 +195,8 @@ def log_table(name: str, description: str, columns: Sequence[str | Field]) -> Ta
 
 
 def check(*inputs: str, severity: Severity = WARNING, subject: str = "") -> Callable[[Transform], Check]:
-    """A check that fails is one finding. If `subject` names some of its columns, each of its rows is one."""
+    """A check that fails is one finding. If `subject` names some of its columns, each of its rows is one.
+
+    Such a row may state its own `severity`, in a column of that name.
+    """
     return lambda find: Check(find.__name__, inspect.getdoc(find) or "", find, inputs, severity, tuple(subject.split()))

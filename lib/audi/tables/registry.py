@@ -52,5 +52,5 @@ def find_table(name: str) -> Table:
 
 
 def steps_in(jobs: Collection[str]) -> int:
-    """How many tables some jobs go through, and the four steps of checking that end the last."""
+    """How many tables some jobs go through, and the four steps of `pipeline/alerting.py`."""
     return sum(table.job in jobs for table in tables().values()) + 4 * (JOBS[-1] in jobs)
