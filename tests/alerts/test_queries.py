@@ -42,6 +42,7 @@ def read(spark):
     return lambda name, rows=None: frame(spark, registry.tables()[name].ddl, rows or TABLES.get(name, []))
 
 
+@pytest.mark.system  # on Sail, every whole run has it
 def test_the_checks_against_history_get_their_rows_from_the_tables(read):
     found = survey(read, SimpleNamespace(loads={}, loads_since=lambda run: []), None, day(2), Settings())
     assert [result.error for result in found.results if result.error] == []

@@ -96,6 +96,7 @@ def test_a_run_with_nothing_to_publish_has_no_news_and_an_acknowledgement_gives_
     report = audi.open_lake(story_copy.settings.lake, acknowledged=known, **places).run(day(12))
     assert (report.run.outcome, report.market, report.new_findings) == ("unchanged", None, [])
     assert {finding.check_name for finding in report.findings if finding.acknowledged} == {"stale_feeds"}
+    assert [finding.check_name for finding in story_copy.run(day(14)).new_findings] == ["old_publish"]
 
 
 def test_a_failed_run_shows_its_job_its_check_and_the_command_that_resumes_it(story_copy, monkeypatch, command):

@@ -66,7 +66,7 @@ def run(
         else:
             current = continue_run(ledger, recipe, jobs[0])
             work = Work(ledger, current, recipe, accept_row_loss=accept_row_loss, progress=progress)
-        report = execute(work, jobs)
+        report = execute(work, jobs, last)
     given = Recipe.following(None, settings).overrides
     return replace(
         report,
@@ -75,8 +75,8 @@ def run(
     )
 
 
-def execute(work: Work, jobs: Sequence[str] = JOBS) -> RunReport:
-    """Do some jobs of an open run. The last one publishes."""
+def execute(work: Work, jobs: Sequence[str] = JOBS, morning: date | None = None) -> RunReport:
+    """Do some jobs of an open run. The last one publishes. `morning` is the day that the run was asked for."""
     ledger, current, previous = work.ledger, work.run, work.ledger.last_publish
     for job in jobs:
         if job == JOBS[-1]:
@@ -98,7 +98,7 @@ def execute(work: Work, jobs: Sequence[str] = JOBS) -> RunReport:
         current.finished_at = datetime.now(UTC)
         current.outcome = "published" if current.due_jobs else "unchanged"
     ledger.save_runs()
-    return summarize(work, previous, jobs)
+    return summarize(work, previous, jobs, morning or today())
 
 
 def _take_rules(work: Work) -> None:

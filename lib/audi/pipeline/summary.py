@@ -2,12 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from datetime import date
 from typing import Any
 
 from audi.alerts.moves import Moves
+from audi.alerts.runs import last_publish
 from audi.alerts.surveying import standing_findings
 from audi.alerts.trends import acknowledged, rank
-from audi.config.days import today
 from audi.lake.findings import NEW, ONGOING, Finding
 from audi.lake.ledger import Run
 from audi.lake.publish import Publish
@@ -48,22 +49,23 @@ class RunReport:
         return (recipe_changes(self.previous, self.run) if self.previous else []) + self.run.day_changes
 
 
-def summarize(work: Work, previous: Run | None, jobs: Sequence[str]) -> RunReport:
-    run = work.run
+def summarize(work: Work, previous: Run | None, jobs: Sequence[str], morning: date) -> RunReport:
+    run, settings = work.run, work.recipe.settings
     is_unchanged = run.outcome == "unchanged"
     checks = results_of(work.lake, previous.run_id) if previous and is_unchanged else work.results
     changed = {load.key for load in work.ledger.held if load.run_id == run.run_id}
     quarantined = quarantined_files(work.lake, changed) if "transformed" in set(jobs) & set(run.due_jobs) else []
-    found = notices(work.ledger, work.recipe.settings) if run.is_finished else []
+    found = notices(work.ledger, settings) if run.is_finished else []
     loaded = [intake.landed for intake in work.intakes]
     unused = [notice for notice in found if notice.needs_attention]
     findings = _still_open(work, previous) if previous and is_unchanged else work.findings
+    if run.is_finished:
+        findings = acknowledged([last_publish(work.ledger, morning), *findings], settings.acknowledged, morning)
     faults = sorted((finding for finding in findings if finding.severity), key=lambda f: (rank(f), f.key))
     return RunReport(run, previous, loaded, work.seconds, checks, quarantined, unused, work.moves, faults)
 
 
 def _still_open(work: Work, previous: Run) -> list[Finding]:
     """A run that publishes nothing has no news, except of files that it refused. Its notices tell of those."""
-    settings = work.recipe.settings
-    standing = standing_findings(Publish(work.ledger, previous), settings)
-    return acknowledged((replace(f, trend=ONGOING) for f in standing if f.is_open), settings.acknowledged, today())
+    standing = standing_findings(Publish(work.ledger, previous), work.recipe.settings)
+    return [replace(finding, trend=ONGOING) for finding in standing if finding.is_open]
