@@ -38,7 +38,12 @@ BIN = Path(sys.executable).parent
 SEED = 2
 BEYOND_A_PEER = ["formatted price", "empty file", "missing file"]  # left out, so that the lakes can be compared
 SIZES = {"demo": (12, 60), "fortnight": (300, 14), "month": (300, 31), "year": (300, 365), "tenfold": (3000, 14)}
-STEPS = ["start-up", "backfill", "a week", "daily", "rerun", "explain", "diff", "report", "correction"]
+QUESTIONS = {
+    "sql": ["sql", "SELECT model_id, count(*) FROM market.vehicle_history WHERE price_change < 0 GROUP BY model_id"],
+    "metrics": ["metrics", "--by", "model,package"],
+    "status": ["status"],
+}
+STEPS = ["start-up", "backfill", "a week", "daily", "rerun", "explain", "diff", "report", *QUESTIONS, "correction"]
 ON_REQUEST = ["daily, Python", "daily, spark-submit", "all days at once"]
 
 Command = Sequence[object]
@@ -102,6 +107,7 @@ def steps(runner: str, peer: str, landing: Path, rules: Path, lake: Path) -> Ite
         yield "explain", [[BIN / "audi", "explain", a_sold_vin(lake), "--lake", lake, *engine]]
         yield "diff", [[BIN / "audi", "diff", last_published, LAST_DAY, "--lake", lake, *engine]]
         yield "report", [[BIN / "audi", "report", "--lake", lake, "--out", lake.with_suffix(".html"), *engine]]
+        yield from ((step, [[BIN / "audi", *words, "--lake", lake, *engine]]) for step, words in QUESTIONS.items())
     # Naming the day is what the peer needs, since it does not notice changed files. The work is the same.
     yield "correction", [[*run, "--from", week_old, "--to", week_old]]
     if runner != "peer":
