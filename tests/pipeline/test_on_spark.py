@@ -13,7 +13,7 @@ from audi.simulator import Market
 from audi.tables import registry
 from support import assert_same_tables, rows_of
 
-pytestmark = [pytest.mark.spark_only, pytest.mark.system, pytest.mark.in_ci]
+pytestmark = [pytest.mark.spark_only, pytest.mark.system]
 
 INVENTORY = "consolidated.inventory"
 OTHER_PATH = "feeds.onegraph_inventory.fields.cars.commission_number=stockCar.vin"

@@ -17,6 +17,7 @@ from audi.errors import AudiError
 
 if TYPE_CHECKING:
     from audi.lake.delta import Lake
+    from audi.lake.ledger import Run
 
 MARKER = ".audi-demo"
 STRONG_TASTES = {"WQS": 0.4, "PWK": 2.5}  # or so small a market would show no package that sells faster or slower
@@ -51,7 +52,7 @@ def demo(
             report = running.run(lake, settings, last=day, progress=progress)
     console().print()
     print_report(report)
-    _show_results(lake, settings, out, report.run.run_id)
+    _show_results(lake, settings, out, report.run)
     write_report(lake, out / "report.html", note="Simulated data.")
     console().print(f"\nOpen the report: {out / 'report.html'}", style="bold", soft_wrap=True)
 
@@ -70,7 +71,7 @@ def _prepare(out: Path, lake: "Lake") -> None:
             shutil.copytree(example, out / "rules")
 
 
-def _show_results(lake: "Lake", settings: Settings, out: Path, run_id: int) -> None:
+def _show_results(lake: "Lake", settings: Settings, out: Path, run: "Run") -> None:
     from pyspark.sql import functions as F
 
     from audi.engine.arrow import records
@@ -89,9 +90,9 @@ def _show_results(lake: "Lake", settings: Settings, out: Path, run_id: int) -> N
     ]
     suggestions = [
         *(["explain", sale["vin"]] for sale in sales[:1]),
-        *([["diff", str(run_id - 1), str(run_id)]] if run_id > 1 else []),
+        *([["diff", str(run.run_id - 1), str(run.run_id)]] if run.run_id > 1 else []),
         ["metrics", "--by", "line"],
-        ["status"],
+        ["status", "--date", str(run.as_of)],  # or the simulated days would be old ones
         ["rules", "--rules", str(out / "rules")],
     ]
     console().print("\nTry next", style="bold")

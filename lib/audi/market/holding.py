@@ -19,6 +19,14 @@ from audi.tables.declaration import WEEK
 SEEN = ["bucket", "inventory_id", WEEK, "source", "first_seen_date", "last_seen_date"]
 
 
+def with_is_contested(spells: DataFrame) -> DataFrame:
+    """Add whether more than one dealer ever listed the vehicle. Few are, and only they need the work below."""
+    is_contested = (F.min("dealer_id") != F.max("dealer_id")) | (F.count("other_listings") > 0)
+    contested = spells.groupBy("vehicle_key").agg(is_contested.alias("is_contested")).where("is_contested")
+    beside = spells.join(F.broadcast(contested), "vehicle_key", "left")
+    return beside.withColumn("is_contested", F.col("is_contested").isNotNull())
+
+
 def holders_listings(spells: DataFrame, looks: DataFrame, settings: Settings) -> DataFrame:
     """The listings of the dealer that held the vehicle, each with the `from_date` on which it began to count."""
     own = F.array(F.struct("dealer_id", "advertised_price"))

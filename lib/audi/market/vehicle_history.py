@@ -9,7 +9,7 @@ from audi.domain.rows import differing, monday_of
 from audi.domain.sightings import SOURCES, sighting_order
 from audi.domain.vehicles import left_date, vehicle_key
 from audi.engine.windows import Along, bucketed
-from audi.market.holding import holders_listings
+from audi.market.holding import holders_listings, with_is_contested
 from audi.tables.columns import MONEY, Field
 from audi.tables.declaration import DAY, WEEK, table
 
@@ -47,8 +47,9 @@ def _listed_since_changed_looks(stored: DataFrame, before: DataFrame, after: Dat
 def vehicle_history(inventory: DataFrame, spells: DataFrame, looks: DataFrame, *, settings: Settings) -> DataFrame:
     """One row per change of status, dealer or price of a vehicle. One that two dealers list stays with the first."""
     vehicles = inventory.select(vehicle_key(), "inventory_id")
-    theirs = bucketed(spells.join(F.broadcast(vehicles), "vehicle_key", "inner"), "inventory_id").repartition("bucket")
-    views = _views(_uneclipsed(theirs), holders_listings(theirs, looks, settings))
+    theirs = bucketed(with_is_contested(spells).join(F.broadcast(vehicles), "vehicle_key", "inner"), "inventory_id")
+    contested = holders_listings(theirs.where("is_contested").repartition("bucket"), looks, settings)
+    views = _views(_uneclipsed(theirs.repartition("bucket")), contested)
     changes = _changes(_merged(_with_lapses(views, settings), settings))
     ends = inventory.select("inventory_id", "model_id", left_date().alias("left_date"))
     ended = changes.join(F.broadcast(ends), "inventory_id", "inner")
@@ -64,15 +65,15 @@ def _uneclipsed(spells: DataFrame) -> DataFrame:
     return viewed.withColumn("begins_earlier", begins_earlier).where("begins_earlier")
 
 
-def _views(spells: DataFrame, listings: DataFrame) -> DataFrame:
+def _views(spells: DataFrame, contested: DataFrame) -> DataFrame:
     """The dealer, its price and each source's status on each day that one of them was stated anew."""
-    said = ("vehicle_order_status", "last_seen_date")
-    statuses = spells.select(
-        "bucket", "inventory_id", WEEK, F.col("first_seen_date").alias("from_date"), "source", *said
-    )
+    said, place = ("vehicle_order_status", "last_seen_date"), ("bucket", "inventory_id", WEEK, "from_date")
     # No price is zero, so that zero can stand for one that was taken down.
-    price = F.when(F.col("source") == "onegraph", F.coalesce("advertised_price", F.lit(0))).alias("price")
-    offers = listings.select("bucket", "inventory_id", WEEK, "from_date", "dealer_id", price)
+    price = F.when(F.col("source") == "onegraph", F.coalesce("advertised_price", F.lit(0)))
+    offer = {"dealer_id": F.col("dealer_id"), "price": price}
+    undisputed = (F.when(~F.col("is_contested"), value).alias(name) for name, value in offer.items())
+    statuses = spells.withColumn("from_date", F.col("first_seen_date")).select(*place, "source", *said, *undisputed)
+    offers = contested.withColumns(offer).select(*place, *offer)
     along = Along("inventory_id", "from_date", "price")
     views = statuses.unionByName(offers, allowMissingColumns=True).select(
         "bucket",
