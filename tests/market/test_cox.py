@@ -28,5 +28,5 @@ def test_only_the_trait_that_sells_gets_the_credit(seed):
 def test_a_trait_that_never_sells_or_that_all_have_stays_finite_and_unsure():
     _, models, days, has_sold = market(1, 200)
     effects, covariance = cox.fit(np.column_stack([1 - has_sold, np.ones(200)]), models, days, has_sold)
-    assert -6 < effects[0] < -2
+    assert -6 < effects[0] < -1
     assert np.allclose([effects[1], covariance[1, 1]], [0, cox.PRIOR_VARIANCE])

@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 Floats = NDArray[np.float64]
 Integers = NDArray[np.int64]
 
-PRIOR_VARIANCE = 1.0  # of a log ratio. It keeps traits that always go together finite, with a wide interval
+# Of a log ratio: few traits triple the chance, or cut it to a third. Without it, a small line's ratios run wild.
+PRIOR_VARIANCE = 0.25
 MAX_STEPS, SETTLED = 25, 1e-6
 
 
