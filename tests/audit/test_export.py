@@ -29,6 +29,11 @@ def test_csv_keeps_text_from_running_and_numbers_as_numbers(rows, tmp_path):
     assert '"010",-1.50,2026-03-01,"[""=A"",""B""]","",\n' in (tmp_path / "out.CSV").read_text(encoding="utf-8")
 
 
+def test_a_column_that_is_no_text_is_refused_by_csv(spark, tmp_path):
+    with pytest.raises(AudiError, match="cannot hold one of the columns"):
+        export(spark.sql("SELECT X'ff' AS bytes"), tmp_path / "out.csv")
+
+
 def test_parquet_is_exact(rows, tmp_path):
     export(rows, tmp_path / "out.parquet")
     assert {"text": "=1+1", **ROW} in parquet.read_table(tmp_path / "out.parquet").to_pylist()

@@ -91,6 +91,7 @@ def test_a_killed_tasks_lease_lapses_before_its_first_retry():
     [interval] = {
         task["min_retry_interval_millis"]
         for task in yaml.safe_load((support.ROOT / "databricks.yml").read_text())["resources"]["jobs"]["daily"]["tasks"]
+        if task["max_retries"]
     }
     assert 3 * lease.RENEW_SECONDS < lease.LEASE_SECONDS < interval / 1000
 

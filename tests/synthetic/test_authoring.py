@@ -64,8 +64,8 @@ def test_the_way_a_file_is_typed_or_saved_changes_nothing(tmp_path, text):
         (YEAR + "max_per_base: 1.5", "line 2: max_per_base: expected a whole number"),
         (YEAR + "rules:\n- {}\n- adds: []\n  swap: []", "line 5: rules #2: unknown key swap; did you mean swaps?"),
         (
-            YEAR + "rules:\n- model_filters: {trim: WPS}",
-            "line 3: rules #1 > model_filters > trim: consolidated.models has no column trim; did you mean trim_code?",
+            YEAR + "rules:\n- model_filters: {trimcode: WPS}",
+            "rules #1 > model_filters > trimcode: consolidated.models has no column trimcode; did you mean trim_code?",
         ),
         (YEAR + "cohorts:\n- predecessor: {code: FY}", "cohorts #1 > predecessor > code: consolidated.models has no"),
         (

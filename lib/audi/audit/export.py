@@ -39,6 +39,8 @@ def export(rows: DataFrame, path: Path, *, overwrite: bool = False, finish: Fini
             check_target(path, overwrite)
     except OSError as error:
         raise AudiError(f"{path}: cannot be written: {error.strerror or error}") from None
+    except pa.ArrowException as error:
+        raise AudiError(f"{path}: cannot hold one of the columns; cast it to a string ({error})") from None
     return count
 
 
