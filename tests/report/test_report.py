@@ -71,6 +71,7 @@ def test_the_figures_are_those_of_the_tables(sample, page):
 def test_models_appear_by_name_and_every_chart_is_drawn(sample, page):
     text = text_of(page)
     assert "2026 Q5 Premium Plus quattro" in text
+    assert "2027 RS 5 quattro, Base under cohorts, add" in text
     assert not [row for row in rows_of(sample.lake, "consolidated.models") if row["model_id"] in text.split()]
     assert page.read_text().count('class="marks"') == 5
     assert not re.search(r"\b(None|nan|NaN|undefined)\b", text)

@@ -20,7 +20,7 @@ from audi.tables.declaration import DAY
 
 MAP_DAYS = 90
 REQUIREMENTS = {
-    "model_has_candidate": "Current models with a candidate",
+    "model_has_candidate": "Target-year models with synthetic candidates",
     "feature_in_candidate": "Optional target-year features in a candidate",
 }
 
@@ -96,23 +96,14 @@ def checks(publish: Publish, names: Names) -> Row:
 
 
 def candidates(publish: Publish, names: Names) -> Row:
-    rows = records(publish.read("candidate_coverage").groupBy("requirement", "model_id", "gap_reason").count())
-    required: Counter[str] = Counter()
-    met: Counter[str] = Counter()
-    gaps: defaultdict[str, Counter[str]] = defaultdict(Counter)
-    for row in rows:
-        required[row["requirement"]] += row["count"]
-        if row["gap_reason"]:
-            gaps[row["gap_reason"]][names.model(row["model_id"])] += row["count"]
-        else:
-            met[row["requirement"]] += row["count"]
+    rows = records(publish.read_as_declared("candidate_coverage"))
+    required = Counter(row["requirement"] for row in rows)
+    met = Counter(row["requirement"] for row in rows if not row["gap_reason"])
+    gaps = [row | {"model": names.model(row["model_id"])} for row in rows if row["gap_reason"]]
     return {
         "requirements": [
             {"name": name, "met": met[requirement], "required": required[requirement]}
             for requirement, name in REQUIREMENTS.items()
         ],
-        "gaps": [
-            {"reason": reason, "count": models.total(), "models": sorted(models.items())}
-            for reason, models in sorted(gaps.items())
-        ],
+        "gaps": sorted(gaps, key=lambda gap: (gap["model"], gap["name"] or "")),
     }
