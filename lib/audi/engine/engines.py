@@ -21,8 +21,11 @@ from audi.engine.session import get_session, require
 class Engine:
     """Spark, in any of its forms. The session starts when it is first needed."""
 
+    prefers_parquet = True  # to read a folder's table as a list of files, and not through its own Delta reader
+
     def __init__(self, session: Callable[[], SparkSession]) -> None:
         self._session = session
+        self._shared: dict[Hashable, DataFrame] | None = None
 
     @cached_property
     def spark(self) -> SparkSession:
@@ -47,40 +50,44 @@ class Engine:
 
     @contextmanager
     def sharing_reads(self) -> Iterator[None]:
-        """While a writer holds the lake. What `shared_read` gives in here may be of no use afterwards."""
-        yield
-
-    def shared_read(self, key: Callable[[], Hashable], read: Callable[[], DataFrame]) -> DataFrame:
-        """What `read` gives. An engine that keeps no snapshots may reuse an earlier one with the same key."""
-        return read()
-
-
-class Sail(Engine):
-    """It lists and parses a table's whole log for each mention in each query, but only once for a view."""
-
-    _views: dict[Hashable, str] | None = None
-
-    @contextmanager
-    def sharing_reads(self) -> Iterator[None]:
-        views: dict[Hashable, str] = {}
-        self._views = views
+        """While a writer holds a lake in a folder. What `shared_read` gives in here may be of no use afterwards."""
+        self._shared = {}
         try:
             yield
         finally:
-            self._views = None
-            with suppress(Exception):  # if the server is gone, so are they
-                for name in views.values():
-                    self.spark.catalog.dropTempView(name)
+            self._shared = None
 
     def shared_read(self, key: Callable[[], Hashable], read: Callable[[], DataFrame]) -> DataFrame:
-        if (views := self._views) is None:
+        """What `read` gives. A run names each version of a table in many queries, and opens it only once."""
+        if (shared := self._shared) is None:
             return read()
-        if (wanted := key()) not in views:
-            name = unique_name()
-            read().createTempView(name)
-            if views.setdefault(wanted, name) != name:  # another thread was quicker
-                views[name] = name
-        return self.spark.table(views[wanted])
+        if (wanted := key()) not in shared:
+            shared[wanted] = self._opened_once(read())
+        return shared[wanted]
+
+    def _opened_once(self, rows: DataFrame) -> DataFrame:
+        return rows
+
+
+class Sail(Engine):
+    prefers_parquet = False  # its own Delta reader is quick, and it finds no partitions in a list of files
+
+    @contextmanager
+    def sharing_reads(self) -> Iterator[None]:
+        self._views: list[str] = []
+        try:
+            with super().sharing_reads():
+                yield
+        finally:
+            with suppress(Exception):  # if the server is gone, so are they
+                for name in self._views:
+                    self.spark.catalog.dropTempView(name)
+
+    def _opened_once(self, rows: DataFrame) -> DataFrame:
+        """Sail lists and parses a table's whole log for each mention in each query, but only once for a view."""
+        self._views.append(name := unique_name())
+        rows.createTempView(name)
+        return self.spark.table(name)
 
     def computed_once(self, rows: DataFrame) -> DataFrame:
         """In files that last while the result is held.

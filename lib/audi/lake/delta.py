@@ -2,8 +2,9 @@
 
 import json
 import os
+import re
 import shutil
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from datetime import date
@@ -19,6 +20,8 @@ from audi.engine import checkpoint_hints
 from audi.engine.arrow import frame, struct_type
 from audi.engine.engines import Engine, unique_name
 from audi.errors import AudiError
+from audi.lake import folder_log
+from audi.lake.folder_log import FolderLog
 from audi.lake.lease import Lease
 from audi.tables.declaration import DAY, WEEK, Table
 
@@ -34,7 +37,7 @@ EXPIRED = (
     "DELTA_TRUNCATED_TRANSACTION_LOG",
 )
 STALE = "audi: the table no longer holds the rows that were read"
-OUTSIDE = "audi: a row lies outside the part of the table that it was to replace"
+PATTERN = re.compile(r"[][{}*?\\]")  # Spark takes a Parquet path with one of these for a pattern
 CONFLICTS = (STALE, "DELTA_CONCURRENT_", "DELTA_METADATA_CHANGED")
 HOUSEKEEPING = ("OPTIMIZE", "VACUUM START", "VACUUM END", "SET TBLPROPERTIES")  # these commits change no row
 FORMAT = {"audi.formatVersion": str(FORMAT_VERSION)}
@@ -52,6 +55,8 @@ PROPERTIES = {
     # Files are not clustered on later columns, so statistics on them would cost time and skip nothing.
     "delta.dataSkippingNumIndexedCols": "1",
 }
+
+Vet = Callable[[DataFrame], None]
 
 
 class ExpiredError(AudiError):
@@ -98,7 +103,26 @@ class Lake:
             read=lambda: self._open(table, version),
         )
 
+    def count(self, table: Table, weeks: Collection[date] | None = None) -> int:
+        """The table's newest rows, or those of some weeks. A folder's log knows that without a query."""
+        if self._folder and (count := self._log(table).count(weeks)) is not None:
+            return count
+        return self.read(table).where("true" if weeks is None else in_weeks(weeks)).count()
+
     def _open(self, table: Table, version: int | None) -> DataFrame:
+        if self._folder and self.engine.prefers_parquet and not PATTERN.search(self._path(table)):
+            log = self._log(table, version)
+            if log.is_plain_parquet:
+                return self._files_as_rows(table, log)
+        return self._through_delta(table, version)
+
+    def _files_as_rows(self, table: Table, log: FolderLog) -> DataFrame:
+        columns, files = log.columns, log.files
+        reader = self.spark.read.schema(columns).option("basePath", self._path(table))
+        rows = reader.parquet(*map(str, files)) if files else frame(self.spark, columns.toDDL(), [])
+        return rows.select(columns.names)  # or a partition column would come last
+
+    def _through_delta(self, table: Table, version: int | None) -> DataFrame:
         reader = self.spark.read.format("delta")
         if version is not None:
             reader = reader.option("versionAsOf", version)
@@ -109,7 +133,7 @@ class Lake:
     def read_version(self, table: Table, version: int) -> DataFrame:
         """The same, but a version that is too old for Delta raises ExpiredError, and does so now."""
         try:
-            rows = self._open(table, version)
+            rows = self._through_delta(table, version)
             return rows.select(rows.columns)  # under Spark Connect, only this asks the server
         except PySparkException as error:
             if any(refusal in str(error) for refusal in EXPIRED):
@@ -121,9 +145,10 @@ class Lake:
         if self.exists(table):
             return
         if self._folder:
-            Path(self._path(table)).mkdir(parents=True, exist_ok=True)
-            with self._name_of(table, _definition(table)):
-                pass
+            columns = struct_type(table.ddl)
+            for column, field in zip(columns, table.fields, strict=True):
+                column.metadata = {"comment": field.description}
+            folder_log.create(Path(self._path(table)), columns, table.partition_by, table.description, PROPERTIES)
         else:
             self.spark.sql(f"CREATE SCHEMA IF NOT EXISTS {self._sql_name(table).rpartition('.')[0]}")
             self.spark.sql(f"CREATE TABLE {self._sql_name(table)} {_definition(table)}")
@@ -133,7 +158,7 @@ class Lake:
         self._require_lease()
         if not self.exists(table):
             return self.ensure(table)
-        stored = self.read(table)
+        stored = self._through_delta(table, None)
         if dict(stored.dtypes) == {field.name: field.dataType.simpleString() for field in struct_type(table.ddl)}:
             return
         if table.is_derived_in_batches:  # too long a history to copy, and about to be derived anew
@@ -149,25 +174,42 @@ class Lake:
             self.spark.sql(f"ALTER TABLE {name} SET {_properties(properties)}")
         self._drop_checkpoint_hint(table)
 
-    def replace(self, table: Table, rows: DataFrame, where: str | None = None) -> None:
-        """Put `rows` in place of the whole table, or of its rows that meet `where`, in one commit."""
+    def replace(
+        self, table: Table, rows: DataFrame, on: Collection[date] | None = None, vet: Vet | None = None
+    ) -> None:
+        """Put `rows` in place of the whole table, or of its rows `on` some days or weeks, in one commit.
+
+        `vet` is shown the rows first, and may raise.
+        """
         self._require_lease()
-        if where and not table.partition_by:
+        if on is not None and not table.partition_by:
             # Such a table is small. Rewriting it keeps it one file, where a file a day would slow every read.
-            rows, where = self.read(table).where(f"NOT ({where})").unionByName(rows).repartition(1), None
-        if where:  # Sail would add a row that fails the condition, where Spark refuses it
-            rows = rows.where(f"if({where}, true, CAST(raise_error({_text(OUTSIDE)}) AS boolean))")
-        rows = self._by_name(table, rows) if where or not self._folder else rows
-        writer = rows.write.format("delta").mode("overwrite")
+            rows, on = self.read(table).where(f"NOT ({on_days(on)})").unionByName(rows).repartition(1), None
         if self._folder:
-            (writer.option("replaceWhere", where) if where else writer).save(self._path(table))
-            self._drop_checkpoint_hint(table)
-        elif where:
-            # SQL, since Databricks does not document that option for insertInto. Ignored, it would empty the table.
-            with self._view(rows) as source:
-                self.spark.sql(f"INSERT INTO {self._sql_name(table)} REPLACE WHERE {where} SELECT * FROM {source}")
-        else:
-            writer.insertInto(self._sql_name(table), overwrite=True)  # saveAsTable would redefine the table
+            return self._replace_in_folder(table, rows, on, vet)
+        if vet:
+            vet(rows)
+        rows = rows.select(self.read(table).columns)  # an INSERT goes by position
+        if on is None:  # saveAsTable would redefine the table
+            return rows.write.format("delta").mode("overwrite").insertInto(self._sql_name(table), overwrite=True)
+        # SQL, since Databricks does not document replaceWhere for insertInto. Ignored, it would empty the table.
+        with self._view(rows) as source:
+            where = _on_dates(str(table.partition_by), on)
+            self.spark.sql(f"INSERT INTO {self._sql_name(table)} REPLACE WHERE {where} SELECT * FROM {source}")
+
+    def _replace_in_folder(self, table: Table, rows: DataFrame, on: Collection[date] | None, vet: Vet | None) -> None:
+        """The rows are derived once, and vetted as they lie in their files."""
+        self._drop_checkpoint_hint(table)
+        log = self._log(table)
+        columns = log.columns
+        as_stored = rows.select([F.col(column.name).cast(column.dataType).alias(column.name) for column in columns])
+        with log.staging() as staged:
+            as_stored.write.parquet(str(staged), partitionBy=table.partition_by, compression="zstd")
+            if vet:
+                is_empty = not any(staged.rglob("*.parquet"))
+                vet(as_stored.limit(0) if is_empty else self.spark.read.schema(columns).parquet(_escaped(staged)))
+            log.replace(staged, on)
+        self._drop_checkpoint_hint(table)
 
     def swap(self, table: Table, before: Sequence[dict[str, Any]], after: Sequence[dict[str, Any]]) -> bool:
         """Put `after` in place of all the rows of a small table, unless they are no longer `before`. False if so.
@@ -197,7 +239,10 @@ class Lake:
         if weeks is not None:  # in the condition, it has Delta pass over the files of every other week
             stored, same_key = stored.where(in_weeks(weeks)), f"{in_weeks(weeks, f'old.{WEEK}')} AND {same_key}"
         # MERGE passes over its source several times, so it is given only the rows that change.
-        with self._view(self.engine.computed_once(_changes(table, stored, rows))) as source:
+        changes = self.engine.computed_once(_changes(table, stored, rows))
+        if not table.is_costly and changes.isEmpty():  # most days, and finding that out is quicker than a MERGE
+            return
+        with self._view(changes) as source:
             self.spark.sql(f"""
                 MERGE INTO {self._sql_name(table)} AS old USING {source} AS new ON {same_key}
                 WHEN MATCHED AND new.has_left THEN DELETE
@@ -255,10 +300,6 @@ class Lake:
         if self._lease and self._lease.is_lost:
             raise AudiError(f"{self.place}: another process took over this lake; run again when it has ended")
 
-    def _by_name(self, table: Table, rows: DataFrame) -> DataFrame:
-        """The columns as the table stores them. A catalog's INSERT goes by position, and Sail minds a list's type."""
-        return self.read(table).limit(0).unionByName(rows)
-
     def _rewrite_as_declared(self, table: Table, rows: DataFrame) -> None:
         if not self._folder:
             described = [F.col(f.name).alias(f.name, metadata={"comment": f.description}) for f in table.fields]
@@ -272,7 +313,7 @@ class Lake:
         shutil.rmtree(self._path(template), ignore_errors=True)  # a kill may have left one
         self.ensure(template)
         writer = (
-            self.read(template)
+            self._through_delta(template, None)
             .unionByName(rows)
             .write.format("delta")
             .mode("overwrite")
@@ -282,13 +323,13 @@ class Lake:
         shutil.rmtree(self._path(template))
 
     @contextmanager
-    def _name_of(self, table: Table, definition: str = "USING delta") -> Iterator[str]:
+    def _name_of(self, table: Table) -> Iterator[str]:
         """A folder's table gets a passing name, since not every engine creates or alters one by path."""
         if not self._folder:
             yield self._sql_name(table)
             return
         name = unique_name()
-        self.spark.sql(f"CREATE TABLE {name} {definition} {self._location(table)}")
+        self.spark.sql(f"CREATE TABLE {name} USING delta {self._location(table)}")
         try:
             yield name
         finally:
@@ -309,6 +350,9 @@ class Lake:
     def _drop_checkpoint_hint(self, table: Table) -> None:
         if self._folder:
             checkpoint_hints.drop(Path(self._path(table)))
+
+    def _log(self, table: Table, version: int | None = None) -> FolderLog:
+        return FolderLog(Path(self._path(table)), version)
 
     def _lock(self) -> FileLock:
         return FileLock(Path(self.place) / ".lock", timeout=0.2)  # has_writer holds it for an instant
@@ -331,7 +375,7 @@ class Lake:
         return next((action["commitInfo"].get("operation") for action in actions if "commitInfo" in action), None)
 
 
-def on_days(days: Sequence[date]) -> str:
+def on_days(days: Collection[date]) -> str:
     """A SQL condition for the rows of some snapshot days."""
     return _on_dates(DAY, days)
 
@@ -387,6 +431,10 @@ def _about(table: Table) -> str:
 
 def _properties(properties: Mapping[str, str]) -> str:
     return f"TBLPROPERTIES ({', '.join(f'{_text(name)} = {_text(value)}' for name, value in properties.items())})"
+
+
+def _escaped(path: Path) -> str:
+    return PATTERN.sub(r"\\\g<0>", str(path))
 
 
 def _identifier(name: str) -> str:

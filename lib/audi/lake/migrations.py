@@ -58,7 +58,7 @@ def _restore_raw(ledger: Ledger, load: Load) -> None:
     raw, day = raw_table(load.feed), on_days([load.snapshot_date])
     if before := next((run for run in reversed(ledger.publishes) if run.run_id < load.run_id), None):
         with suppress(ExpiredError):
-            ledger.lake.replace(raw, ledger.lake.read_version(raw, before.versions[raw.name]).where(day), day)
+            ledger.lake.replace(raw, ledger.lake.read_version(raw, before.versions[raw.name]).where(day), [load.snapshot_date])
 
 
 def _record_withdrawals(ledger: Ledger) -> None:
@@ -93,4 +93,4 @@ def _migrate_raw(ledger: Ledger, raw: Table, settings: Settings) -> None:
     changing = {day for day, row in stored.items() if row["judged"]} | {row[DAY] for row in empty_files}
     for some in batches((load for load in loads if load.snapshot_date in changing), settings.batch_megabytes):
         rows = lake.read(raw).unionByName(frame(lake.spark, raw.ddl, empty_files)).where(on_days(some))
-        lake.replace(raw, rows.withColumn("reject_reason", F.when(~is_judged, F.col("reject_reason"))), on_days(some))
+        lake.replace(raw, rows.withColumn("reject_reason", F.when(~is_judged, F.col("reject_reason"))), some)

@@ -54,8 +54,9 @@ def save_results(lake: Lake, run_id: int, results: list[Result]) -> None:
         lake.ensure(RESULTS)
         kept = [asdict(result) | {"run_id": run_id, "samples": result.samples[:SAMPLES]} for result in results]
         rows = frame(lake.spark, RESULTS.ddl, kept)
-        names = ", ".join(f"'{result.check_name} {result.table_name}'" for result in results)
-        lake.replace(RESULTS, rows, f"run_id = {run_id} AND concat(check_name, ' ', table_name) IN ({names})")
+        names = [f"{result.check_name} {result.table_name}" for result in results]
+        is_replaced = (F.col("run_id") == run_id) & F.concat_ws(" ", "check_name", "table_name").isin(names)
+        lake.replace(RESULTS, lake.read(RESULTS).where(~is_replaced).unionByName(rows).repartition(1))
 
 
 def results_of(lake: Lake, run_id: int) -> list[Result]:

@@ -7,7 +7,7 @@ from datetime import date
 from audi.config.feeds import FEED_NAMES
 from audi.config.settings import Settings
 from audi.engine.arrow import records
-from audi.lake.delta import Lake, on_days
+from audi.lake.delta import Lake
 from audi.lake.ledger import Ledger
 from audi.lake.loads import LOADED, Load, Refusal, batches
 from audi.lake.stored_files import FILE, files_in, raw_table, stored_rows
@@ -77,7 +77,7 @@ def take_in(lake: Lake, raw: Table, intakes: Sequence[Intake], loads: Sequence[L
         if keeping := [day for day in days if changing[day].files > len(by_day[day].taken)]:
             replaced = [(day, name) for day in keeping for name in by_day[day].replaced]
             rows = rows.unionByName(stored_rows(lake, feed, keeping).where(~is_among(replaced, *FILE)))
-        lake.replace(raw, rows, on_days(days))
+        lake.replace(raw, rows, days)
 
 
 def _doubt_pending_loads(ledger: Ledger) -> None:

@@ -22,7 +22,6 @@ _EXPANDED = "signature string, feature_ids array<string>, price_changes array<de
     inputs=["consolidated.models", "consolidated.features", "consolidated.inventory"],
     settings="msrp_bucket_size",
     key="inventory_id",
-    is_costly=True,
     columns=CANDIDATE_COLUMNS,
 )
 def synthetic_candidates(

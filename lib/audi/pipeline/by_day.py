@@ -34,7 +34,7 @@ def screen(work: Work) -> None:
         if flipped:
             _save_loads(work)  # first, so that a kill leaves them pending
         if leaving := [load.snapshot_date for load in decoded + undecoded if load.set_aside]:
-            work.lake.replace(table, frame(work.lake.spark, table.ddl, []), on_days(leaving))
+            work.lake.replace(table, frame(work.lake.spark, table.ddl, []), leaving)
         _replace_days(work, table, [load for load in undecoded if not load.set_aside])
         if leaving or undecoded:
             work.record_version(table)
@@ -58,7 +58,7 @@ def _due_loads(work: Work, table: Table) -> list[Load]:
 def _replace_days(work: Work, table: Table, loads: list[Load]) -> None:
     for days in batches(loads, work.recipe.settings.batch_megabytes):
         inputs = [work.read(name).where(on_days(days)) for name in table.inputs]
-        work.lake.replace(table, table(*inputs, **work.context), on_days(days))
+        work.lake.replace(table, table(*inputs, **work.context), days)
 
 
 def _save_loads(work: Work) -> None:

@@ -10,7 +10,6 @@ from pyspark.sql import functions as F
 
 from audi.domain.rows import SEPARATOR
 from audi.engine.windows import Along, bucketed
-from audi.lake.delta import in_weeks
 from audi.lake.ledger import Run
 from audi.lake.results import Result
 from audi.pipeline.checking import BlockedError, tally
@@ -25,23 +24,27 @@ BAD_KEY = "a null or repeated key"
 
 def write_guarded(work: Work, table: Table, rows: DataFrame, weeks: Weeks = None) -> None:
     """Put `rows` in place of the table, or of some weeks of it, or raise BlockedError and leave it as it was."""
-    lake, where = work.lake, None if weeks is None else in_weeks(weeks)
+    lake = work.lake
     if not table.key:
-        return lake.replace(table, rows, where)
+        return lake.replace(table, rows, weeks)
     rest = _rows_in_other_weeks(work, table, weeks)
-    with _naming_bad_keys(table, rows):
-        if _guards_its_size(table):
-            rows = lake.engine.computed_once(rows) if table.is_costly else rows
+
+    def vet(rows: DataFrame) -> None:
+        with _naming_bad_keys(table, rows):
             count = rest + _with_key_guard(table, rows.select(*table.key)).count()
-            _refuse_collapse(work, table, rows, count, weeks)
-            if table.is_merged:
-                lake.merge(table, rows, weeks)
-            else:
-                lake.replace(table, rows, where)
-        else:
-            lake.replace(table, _with_key_guard(table, rows), where)
-            count = rest + only(weeks, lake.read(table)).count()
-    work.run.row_counts[table.name] = count
+        _refuse_collapse(work, table, rows, count, weeks)
+        work.run.row_counts[table.name] = count
+
+    if table.is_merged:
+        rows = lake.engine.computed_once(rows) if table.is_costly else rows
+        vet(rows)
+        lake.merge(table, rows, weeks)
+    elif _guards_its_size(table):
+        lake.replace(table, rows, weeks, vet)
+    else:
+        with _naming_bad_keys(table, rows):
+            lake.replace(table, _with_key_guard(table, rows), weeks)
+        work.run.row_counts[table.name] = rest + lake.count(table, weeks)
 
 
 def passes(table: Table) -> list[Result]:
@@ -58,7 +61,7 @@ def _rows_in_other_weeks(work: Work, table: Table, weeks: Weeks) -> int:
     last = work.ledger.last_publish
     if weeks is None or last is None:
         return 0
-    return last.row_counts[table.name] - only(weeks, work.lake.read(table)).count()
+    return last.row_counts[table.name] - work.lake.count(table, weeks)
 
 
 def _refuse_collapse(work: Work, table: Table, rows: DataFrame, count: int, weeks: Weeks) -> None:

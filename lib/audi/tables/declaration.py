@@ -160,7 +160,7 @@ def table(
 
     Raise `revision` whenever the same inputs would give other rows or columns: stored lakes then rebuild the table.
     `settings` names those that the transform reads, such as "window_days feeds.pss_dealers".
-    `is_merged` has it written by MERGE. `is_costly` has its rows set aside to be checked, and not derived twice.
+    `is_merged` has it written by MERGE. `is_costly` has the rows to merge set aside, and not derived twice.
 
     A table that is kept by vehicle is partitioned by a last column, WEEK, which its rows pass on. A change to an input
     that is not kept by vehicle, or to AS_OF, reaches all its vehicles. `reached_by` narrows that: to those that a
