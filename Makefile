@@ -2,8 +2,9 @@
 PYTHON ?= python3
 UV_VERSION := 0.14.0
 UV := .tools/uv-$(UV_VERSION)/bin/uv
-# Nothing is compiled. Spark's packages have no wheel, but are only Python and JARs.
-INSTALL := $(UV) pip install --quiet --only-binary :all: --no-binary pyspark,pyspark-client,audi-lakehouse
+# Nothing native is built. Spark's packages have no wheel, but are only Python and JARs.
+# Where Python may not cache bytecode, each process and each Spark worker would spend seconds on compiling its imports.
+INSTALL := $(UV) pip install --quiet --compile-bytecode --only-binary :all: --no-binary pyspark,pyspark-client,audi-lakehouse
 BIN := .venv/bin
 
 .PHONY: setup demo test test-system test-upgrade test-serverless newest-python test-all lint docs lock

@@ -27,7 +27,8 @@ def status(lake: Lake, settings: Settings | None = None, morning: date | str | N
     ledger, has_writer = _ledger_and_writer(lake)
     findings = [runs.last_publish(ledger, day), *runs.last_run(ledger, has_writer)]
     if ledger.last_publish:
-        findings += sorted(standing_findings(Publish.find(ledger), settings), key=rank)
+        publish = Publish(ledger, ledger.last_publish)  # its findings are stored, so no engine need start
+        findings += sorted(standing_findings(publish, settings), key=rank)
     else:
         findings += loads.unused_loads(ledger, settings)
     findings += idle_acknowledgements(findings, settings.acknowledged, day, check_names())

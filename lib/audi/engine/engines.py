@@ -31,6 +31,10 @@ class Engine:
     def spark(self) -> SparkSession:
         return self._session()
 
+    def start(self) -> None:
+        """Before any thread asks for the session, or any column is named: PySpark needs a session for that too."""
+        _ = self.spark
+
     def computed_once(self, rows: DataFrame) -> DataFrame:
         """The same rows, kept for several uses. Databricks and Spark Connect may refuse or lose them, so not there."""
         is_classic = isinstance(rows.sparkSession, SparkSession)  # a Connect session is of another class

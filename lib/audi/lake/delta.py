@@ -11,13 +11,14 @@ from datetime import date
 from pathlib import Path
 from typing import Any
 
+from deltalake.exceptions import DeltaError
 from filelock import FileLock, Timeout
 from pyspark.errors import PySparkException
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as F
 
 from audi.engine import checkpoint_hints
-from audi.engine.arrow import frame, struct_type
+from audi.engine.arrow import frame, records, struct_type
 from audi.engine.engines import Engine, unique_name
 from audi.errors import AudiError
 from audi.lake import folder_log
@@ -35,6 +36,8 @@ EXPIRED = (
     "DELTA_UNSUPPORTED_TIME_TRAVEL_BEYOND_DELETED_FILE_RETENTION_DURATION",
     "DELTA_VERSION_NOT_FOUND",
     "DELTA_TRUNCATED_TRANSACTION_LOG",
+    "is missing or unavailable",  # as deltalake says it
+    "PATH_NOT_FOUND",  # its files were vacuumed
 )
 STALE = "audi: the table no longer holds the rows that were read"
 PATTERN = re.compile(r"[][{}*?\\]")  # Spark takes a Parquet path with one of these for a pattern
@@ -103,6 +106,23 @@ class Lake:
             read=lambda: self._open(table, version),
         )
 
+    def rows(self, table: Table) -> list[dict[str, Any]]:
+        """All of a small table, such as the ledger's, or none if it is not there. A folder needs no engine for it."""
+        if not self.exists(table):
+            return []
+        if self._folder and (log := self._log(table)).is_plain_parquet:
+            found: list[dict[str, Any]] = log.rows().to_pylist(maps_as_pydicts="strict")
+            return found
+        return records(self.read(table))
+
+    def save_rows(self, table: Table, rows: Sequence[dict[str, Any]]) -> None:
+        """Make these all the rows of a small table."""
+        self.ensure(table)
+        if self._folder:
+            self._log(table).replace_rows(rows)
+        else:
+            self.replace(table, frame(self.spark, table.ddl, rows).coalesce(1))
+
     def count(self, table: Table, weeks: Collection[date] | None = None) -> int:
         """The table's newest rows, or those of some weeks. A folder's log knows that without a query."""
         if self._folder and (count := self._log(table).count(weeks)) is not None:
@@ -133,9 +153,9 @@ class Lake:
     def read_version(self, table: Table, version: int) -> DataFrame:
         """The same, but a version that is too old for Delta raises ExpiredError, and does so now."""
         try:
-            rows = self._through_delta(table, version)
+            rows = self._open(table, version)
             return rows.select(rows.columns)  # under Spark Connect, only this asks the server
-        except PySparkException as error:
+        except (PySparkException, DeltaError) as error:
             if any(refusal in str(error) for refusal in EXPIRED):
                 raise ExpiredError(f"Delta no longer keeps version {version} of {table.name}") from None
             raise
@@ -145,7 +165,7 @@ class Lake:
         if self.exists(table):
             return
         if self._folder:
-            columns = struct_type(table.ddl)
+            columns = frame(self.spark, table.ddl, []).schema
             for column, field in zip(columns, table.fields, strict=True):
                 column.metadata = {"comment": field.description}
             folder_log.create(Path(self._path(table)), columns, table.partition_by, table.description, PROPERTIES)
@@ -199,7 +219,6 @@ class Lake:
 
     def _replace_in_folder(self, table: Table, rows: DataFrame, on: Collection[date] | None, vet: Vet | None) -> None:
         """The rows are derived once, and vetted as they lie in their files."""
-        self._drop_checkpoint_hint(table)
         log = self._log(table)
         columns = log.columns
         as_stored = rows.select([F.col(column.name).cast(column.dataType).alias(column.name) for column in columns])
@@ -209,7 +228,6 @@ class Lake:
                 is_empty = not any(staged.rglob("*.parquet"))
                 vet(as_stored.limit(0) if is_empty else self.spark.read.schema(columns).parquet(_escaped(staged)))
             log.replace(staged, on)
-        self._drop_checkpoint_hint(table)
 
     def swap(self, table: Table, before: Sequence[dict[str, Any]], after: Sequence[dict[str, Any]]) -> bool:
         """Put `after` in place of all the rows of a small table, unless they are no longer `before`. False if so.
@@ -218,7 +236,7 @@ class Lake:
         versions, since Databricks adds commits of its own. A folder needs none of this: its lock cannot lapse.
         """
         if self._folder:
-            self.replace(table, frame(self.spark, table.ddl, after).coalesce(1))
+            self.save_rows(table, after)
             return True
         self._require_lease()
         both = [row | {"was_read": was_read} for was_read, rows in ((True, before), (False, after)) for row in rows]
@@ -279,6 +297,7 @@ class Lake:
         with held, self.engine.sharing_reads():
             for table in self.place.glob("*/*"):  # a kill or another program may have left one
                 checkpoint_hints.drop(table)
+            self.engine.start()
             yield
 
     def has_writer(self) -> bool:

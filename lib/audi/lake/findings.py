@@ -1,13 +1,10 @@
 """What the last two publishes found. Each is compared with the one before, so no more need be kept."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from datetime import date
 from typing import Any
 
-from pyspark.sql import functions as F
-
-from audi.engine.arrow import frame, records
 from audi.lake.delta import Lake
 from audi.tables.columns import Field
 from audi.tables.declaration import NOTE, PAGE, Severity, log_table
@@ -77,13 +74,11 @@ class Finding:
 def save_findings(lake: Lake, by_run: Mapping[int, Sequence[Finding]]) -> None:
     """Those of the publish before must be among them: the run can still fail, and leave that one the last."""
     rows = [{"run_id": run_id, **finding.as_row()} for run_id, findings in by_run.items() for finding in findings]
-    lake.ensure(FINDINGS)
-    lake.replace(FINDINGS, frame(lake.spark, FINDINGS.ddl, rows).coalesce(1))
+    lake.save_rows(FINDINGS, rows)
 
 
 def stored_findings(lake: Lake, run_id: int) -> list[Finding]:
     """None are stored of an older publish, or of one by an earlier release."""
-    if not lake.exists(FINDINGS):
-        return []
-    rows = records(lake.read(FINDINGS).where(F.col("run_id") == run_id).drop("run_id", "is_ok"))
-    return sorted((Finding(**row) for row in rows), key=lambda finding: (finding.item, finding.key))
+    stored = (row for row in lake.rows(FINDINGS) if row["run_id"] == run_id)
+    found = (Finding(**{field.name: row[field.name] for field in fields(Finding)}) for row in stored)
+    return sorted(found, key=lambda finding: (finding.item, finding.key))

@@ -6,10 +6,11 @@ longer than the day's own work. Sail's Delta writer cannot use zstd, which halve
 
 import json
 import shutil
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from datetime import date
 from pathlib import Path
+from typing import Any
 from urllib.parse import unquote
 from uuid import uuid4
 
@@ -22,6 +23,8 @@ from pyspark.sql.types import StructType
 from audi.engine import checkpoint_hints
 
 CHECKPOINT_EVERY = 10  # versions, as both engines have it
+# Commit by renaming, since some mounts have no hard links. That is safe while the lake's lock admits one writer.
+STORAGE = {"MOUNT_ALLOW_UNSAFE_RENAME": "true"}
 NO_HOOKS = PostCommitHookProperties(create_checkpoint=False, cleanup_expired_logs=False)
 
 
@@ -35,6 +38,7 @@ def create(
         partition_by=partition_by,
         description=description,
         configuration=properties,
+        storage_options=STORAGE,
         raise_if_key_not_exists=False,  # one property is our own
     )
 
@@ -44,7 +48,7 @@ class FolderLog:
 
     def __init__(self, folder: Path, version: int | None = None) -> None:
         self._folder = folder
-        self._table = DeltaTable(checkpoint_hints.without_hint(folder), version)
+        self._table = DeltaTable(checkpoint_hints.without_hint(folder), version, STORAGE)
 
     @property
     def columns(self) -> StructType:
@@ -52,7 +56,7 @@ class FolderLog:
 
     @property
     def is_plain_parquet(self) -> bool:
-        """False once another program has turned on a feature, such as deletion vectors, that changes what files mean."""
+        """False once another program has turned on a feature such as deletion vectors, which only Delta reads."""
         return self._table.protocol().min_reader_version == 1
 
     @property
@@ -67,6 +71,19 @@ class FolderLog:
             dates = files[f"partition.{self._partition_by}"].to_pylist()
             counts = [count for count, day in zip(counts, dates, strict=True) if day in partitions]
         return sum(counts) if self.is_plain_parquet and None not in counts else None
+
+    def rows(self) -> pa.Table:
+        """Of a table that is small, and not partitioned."""
+        columns = pa.schema(self._table.schema().to_arrow())
+        parts = [parquet.ParquetFile(file).read() for file in self.files]
+        return pa.concat_tables([columns.empty_table(), *(part.select(columns.names).cast(columns) for part in parts)])
+
+    def replace_rows(self, rows: Sequence[dict[str, Any]]) -> None:
+        with self.staging() as staged:
+            staged.mkdir()
+            table = pa.Table.from_pylist(rows, pa.schema(self._table.schema().to_arrow()))
+            parquet.write_table(table, staged / "rows.parquet", compression="zstd", store_schema=False)
+            self.replace(staged)
 
     @contextmanager
     def staging(self) -> Iterator[Path]:
@@ -97,6 +114,7 @@ class FolderLog:
         if self._table.version() % CHECKPOINT_EVERY == 0:
             self._table.create_checkpoint()
             self._table.cleanup_metadata()  # of what is past the log's retention
+            checkpoint_hints.drop(self._folder)
 
     @property
     def _partition_by(self) -> str | None:

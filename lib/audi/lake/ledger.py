@@ -9,7 +9,6 @@ from typing import Any
 import msgspec
 
 from audi.config.feeds import as_of_day
-from audi.engine.arrow import records
 from audi.errors import AudiError
 from audi.lake.delta import FORMAT_VERSION, Lake
 from audi.lake.loads import LOADS, Load
@@ -146,7 +145,7 @@ class Ledger:
         self._save(LOADS, self.loads.values())
 
     def _read(self, table: Table) -> list[dict[str, Any]]:
-        self._stored[table.name] = records(self.lake.read(table)) if self.lake.exists(table) else []
+        self._stored[table.name] = self.lake.rows(table)
         return _as_rows(self._stored[table.name])  # a run changes its lists in place
 
     def _save(self, table: Table, rows: Iterable[Run | Load]) -> None:

@@ -55,10 +55,11 @@ def migrate(ledger: Ledger, settings: Settings) -> None:
 
 def _restore_raw(ledger: Ledger, load: Load) -> None:
     """Formats 1 and 2 deleted a withdrawn day from raw. An earlier version has it, unless that has expired."""
-    raw, day = raw_table(load.feed), on_days([load.snapshot_date])
+    raw, days = raw_table(load.feed), [load.snapshot_date]
     if before := next((run for run in reversed(ledger.publishes) if run.run_id < load.run_id), None):
         with suppress(ExpiredError):
-            ledger.lake.replace(raw, ledger.lake.read_version(raw, before.versions[raw.name]).where(day), [load.snapshot_date])
+            rows = ledger.lake.read_version(raw, before.versions[raw.name])
+            ledger.lake.replace(raw, rows.where(on_days(days)), days)
 
 
 def _record_withdrawals(ledger: Ledger) -> None:

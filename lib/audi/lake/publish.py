@@ -39,6 +39,7 @@ class Publish:
             raise AudiError(
                 f"run {found.run_id} is past the {AUDIT_DAYS} days that are kept; {_recompute(found.as_of)}"
             )
+        ledger.lake.engine.start()
         return cls(ledger, found)
 
     def __str__(self) -> str:

@@ -1,11 +1,9 @@
 """The result of every check, run by run."""
 
 from dataclasses import asdict, dataclass, field
+from operator import itemgetter
 from typing import Self
 
-from pyspark.sql import functions as F
-
-from audi.engine.arrow import frame, records
 from audi.lake.delta import Lake
 from audi.tables.columns import Field
 from audi.tables.declaration import log_table
@@ -51,14 +49,11 @@ class Result:
 def save_results(lake: Lake, run_id: int, results: list[Result]) -> None:
     """A job that is tried again replaces its own results, and keeps those of the run's other jobs."""
     if results:
-        lake.ensure(RESULTS)
-        kept = [asdict(result) | {"run_id": run_id, "samples": result.samples[:SAMPLES]} for result in results]
-        rows = frame(lake.spark, RESULTS.ddl, kept)
-        names = [f"{result.check_name} {result.table_name}" for result in results]
-        is_replaced = (F.col("run_id") == run_id) & F.concat_ws(" ", "check_name", "table_name").isin(names)
-        lake.replace(RESULTS, lake.read(RESULTS).where(~is_replaced).unionByName(rows).repartition(1))
+        new = [{"run_id": run_id, **asdict(result)} for result in results]
+        place = itemgetter("run_id", "check_name", "table_name")
+        lake.save_rows(RESULTS, list({place(row): row for row in (*lake.rows(RESULTS), *new)}.values()))
 
 
 def results_of(lake: Lake, run_id: int) -> list[Result]:
-    rows = records(lake.read(RESULTS).where(F.col("run_id") == run_id).drop("run_id")) if lake.exists(RESULTS) else []
-    return sorted((Result(**row) for row in rows), key=lambda result: (result.check_name, result.table_name))
+    found = (Result(**row) for row in lake.rows(RESULTS) if row.pop("run_id") == run_id)
+    return sorted(found, key=lambda result: (result.check_name, result.table_name))
