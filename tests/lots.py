@@ -81,13 +81,17 @@ class Killed(BaseException):
 @contextmanager
 def killed_after(commits):
     """The process dies once it has replaced rows that many times."""
-    made, replace = count(1), Lake.replace
+    made = count(1)
 
-    def replace_or_die(*arguments):
-        if next(made) > commits:
-            raise Killed
-        replace(*arguments)
+    def or_die(write):
+        def writing(*arguments):
+            if next(made) > commits:
+                raise Killed
+            write(*arguments)
+
+        return writing
 
     with pytest.MonkeyPatch.context() as patch, pytest.raises(Killed):
-        patch.setattr(Lake, "replace", replace_or_die)
+        for name in ("replace", "save_rows"):
+            patch.setattr(Lake, name, or_die(getattr(Lake, name)))
         yield

@@ -76,8 +76,17 @@ def test_at_the_end_of_the_horizon_of_a_table_that_had_been_quiet(copy, sample, 
 
 
 @pytest.mark.in_ci
-def test_deltas_refusal_of_an_older_version_is_translated_and_the_last_publish_still_reads(copy, sample):
+@pytest.mark.parametrize("lost", ["the right to travel", "its files", "its commit"])
+def test_a_version_that_is_gone_is_named_and_the_last_publish_still_reads(copy, sample, monkeypatch, lost):
     age(copy, RETENTION_DAYS + 2)
+    stored = support.delta_table(copy.settings.lake, TABLE)
+    if lost == "its files":
+        assert stored.vacuum(dry_run=False)
+    elif lost == "its commit":
+        stored.create_checkpoint()
+        stored.cleanup_metadata()
+    else:  # as in a catalog
+        monkeypatch.setattr(copy.lake.engine, "prefers_parquet", False)
     with pytest.raises(audi.AudiError, match=f"Delta no longer keeps {TABLE} as run 1 published it; .*--recompute"):
         audited(copy, sample)
     assert by_id(records(copy.read(TABLE))) == by_id(support.rows_of(copy.settings.lake, TABLE))

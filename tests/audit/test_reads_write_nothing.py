@@ -44,7 +44,7 @@ def test_every_read_works_beside_a_writer_and_behind_a_checkpoint_and_changes_no
     folder, published = lake.settings.lake, support.rows_of(sample.lake, INVENTORY.name)
     vin = min(row["vin"] for row in published if row["vin"])
     writer = support.open_lake(folder)
-    monkeypatch.setattr(writer, "_drop_checkpoint_hint", lambda _: None)  # as if it had not yet come to that
+    monkeypatch.setattr("audi.engine.checkpoint_hints.drop", lambda _: None)  # as if it had not yet come to that
 
     def answer(*words):
         return json.loads(command(lake, *words, "--json"))

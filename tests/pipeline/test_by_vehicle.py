@@ -9,7 +9,6 @@ from pathlib import Path
 import pytest
 
 import support
-from audi.lake.delta import in_weeks
 from audi.tables import registry
 from audi.tables.declaration import WEEK
 from payloads import INLAND, STOCK, Landing, car, carline, day, hashed, order, page, span, vin
@@ -149,5 +148,5 @@ def test_what_a_stranger_wrote_in_a_settled_week_is_undone_and_the_run_says_why(
 def test_a_row_outside_the_weeks_to_replace_is_refused(copy, backfilled):
     lake, table = support.open_lake(copy / "lake"), registry.find_table("enriched.stays")
     with pytest.raises(Exception, match="a row lies outside"):
-        lake.replace(table, lake.read(table), in_weeks([day(2)]))
+        lake.replace(table, lake.read(table), [day(2)])
     assert_same_tables(copy / "lake", backfilled, [table.name])

@@ -166,8 +166,8 @@ def test_a_failure_after_any_commit_converges(market, backfilled, tmp_path, monk
         return committing
 
     with monkeypatch.context() as patch:
-        patch.setattr(Lake, "replace", then_copy(Lake.replace))
-        patch.setattr(Lake, "merge", then_copy(Lake.merge))
+        for name in ("replace", "save_rows", "merge"):
+            patch.setattr(Lake, name, then_copy(getattr(Lake, name)))
         support.run(landing, lake, rules=RULES)
 
     assert len(crashes) > len(registry.tables())
@@ -194,7 +194,7 @@ def test_kill_9_at_several_points_converges(sample, tmp_path, engine, points):
     for table in points:
         command = [Path(sys.executable).with_name("audi"), *flags, "--engine", engine]
         process = subprocess.Popen(command, start_new_session=True, stderr=subprocess.DEVNULL)
-        while not any((lake / table).rglob("*part-*")):  # a data file is being written, and is not yet committed
+        while not any((lake / table).rglob("*.parquet")):  # a data file is being written, and is not yet committed
             assert process.poll() is None
             time.sleep(0.005)
         os.killpg(process.pid, signal.SIGKILL)

@@ -80,7 +80,7 @@ def test_a_table_gains_and_loses_columns_and_keeps_its_rows_and_versions(spark, 
     lake.define(new)
     lake.define(new)
     lake.replace(
-        new, spark.sql("SELECT 'B' AS code, DATE '2026-03-02' AS day, array('x') AS added"), "day > '2026-03-01'"
+        new, spark.sql("SELECT 'B' AS code, DATE '2026-03-02' AS day, array('x') AS added"), [date(2026, 3, 2)]
     )
 
     stored = delta_table(folder, new.name)

@@ -210,12 +210,12 @@ def test_a_kill_after_any_kind_of_commit_is_put_right_by_the_next_run(old, audi,
     """The upgrade is watched, and the lake copied as a kill would leave it. One copy of each kind is run again."""
     lake, kills, one_at_a_time = copy_of(old, tmp_path), {}, threading.RLock()
     moments = {
-        ("replace", "ops.runs"),
+        ("save_rows", "ops.runs"),
         ("define", "enriched.spells"),
         ("define", "consolidated.inventory"),
     }
     migrating = {("renew", "ops.runs"), ("define", "ops.runs")}
-    restoring = migrating | {("replace", f"raw.{WITHDRAWN[0]}"), ("replace", "ops.loads")}
+    restoring = migrating | {("replace", f"raw.{WITHDRAWN[0]}"), ("save_rows", "ops.loads")}
     rebuilding = {
         ("replace", "raw.onegraph_inventory"),
         ("define", "transformed.onegraph_inventory"),
@@ -232,7 +232,7 @@ def test_a_kill_after_any_kind_of_commit_is_put_right_by_the_next_run(old, audi,
         return committing
 
     with monkeypatch.context() as patch:
-        for name in ("renew", "define", "replace", "merge"):
+        for name in ("renew", "define", "replace", "save_rows", "merge"):
             patch.setattr(Lake, name, then_copy(getattr(Lake, name)))
         upgrade(lake)
 

@@ -1,4 +1,4 @@
-"""The one module that touches Delta: where a table lives, how it is written, and its versions."""
+"""Delta tables: where each lives, how it is written, and its versions. `folder_log` keeps a local one's log."""
 
 import json
 import os
@@ -110,7 +110,7 @@ class Lake:
         """All of a small table, such as the ledger's, or none if it is not there. A folder needs no engine for it."""
         if not self.exists(table):
             return []
-        if self._folder and (log := self._log(table)).is_plain_parquet:
+        if log := self._log(table):
             found: list[dict[str, Any]] = log.rows().to_pylist(maps_as_pydicts="strict")
             return found
         return records(self.read(table))
@@ -118,22 +118,21 @@ class Lake:
     def save_rows(self, table: Table, rows: Sequence[dict[str, Any]]) -> None:
         """Make these all the rows of a small table."""
         self.ensure(table)
-        if self._folder:
-            self._log(table).replace_rows(rows)
+        if log := self._log(table):
+            log.replace_rows(rows)
         else:
             self.replace(table, frame(self.spark, table.ddl, rows).coalesce(1))
 
     def count(self, table: Table, weeks: Collection[date] | None = None) -> int:
         """The table's newest rows, or those of some weeks. A folder's log knows that without a query."""
-        if self._folder and (count := self._log(table).count(weeks)) is not None:
+        if (log := self._log(table)) and (count := log.count(weeks)) is not None:
             return count
         return self.read(table).where("true" if weeks is None else in_weeks(weeks)).count()
 
     def _open(self, table: Table, version: int | None) -> DataFrame:
-        if self._folder and self.engine.prefers_parquet and not PATTERN.search(self._path(table)):
-            log = self._log(table, version)
-            if log.is_plain_parquet:
-                return self._files_as_rows(table, log)
+        can_name_files = self.engine.prefers_parquet and not PATTERN.search(self._path(table))
+        if can_name_files and (log := self._log(table, version)):
+            return self._files_as_rows(table, log)
         return self._through_delta(table, version)
 
     def _files_as_rows(self, table: Table, log: FolderLog) -> DataFrame:
@@ -205,8 +204,8 @@ class Lake:
         if on is not None and not table.partition_by:
             # Such a table is small. Rewriting it keeps it one file, where a file a day would slow every read.
             rows, on = self.read(table).where(f"NOT ({on_days(on)})").unionByName(rows).repartition(1), None
-        if self._folder:
-            return self._replace_in_folder(table, rows, on, vet)
+        if log := self._log(table):
+            return self._replace_files(table, log, rows, on, vet)
         if vet:
             vet(rows)
         rows = rows.select(self.read(table).columns)  # an INSERT goes by position
@@ -217,9 +216,10 @@ class Lake:
             where = _on_dates(str(table.partition_by), on)
             self.spark.sql(f"INSERT INTO {self._sql_name(table)} REPLACE WHERE {where} SELECT * FROM {source}")
 
-    def _replace_in_folder(self, table: Table, rows: DataFrame, on: Collection[date] | None, vet: Vet | None) -> None:
+    def _replace_files(
+        self, table: Table, log: FolderLog, rows: DataFrame, on: Collection[date] | None, vet: Vet | None
+    ) -> None:
         """The rows are derived once, and vetted as they lie in their files."""
-        log = self._log(table)
         columns = log.columns
         as_stored = rows.select([F.col(column.name).cast(column.dataType).alias(column.name) for column in columns])
         with log.staging() as staged:
@@ -297,7 +297,6 @@ class Lake:
         with held, self.engine.sharing_reads():
             for table in self.place.glob("*/*"):  # a kill or another program may have left one
                 checkpoint_hints.drop(table)
-            self.engine.start()
             yield
 
     def has_writer(self) -> bool:
@@ -370,8 +369,10 @@ class Lake:
         if self._folder:
             checkpoint_hints.drop(Path(self._path(table)))
 
-    def _log(self, table: Table, version: int | None = None) -> FolderLog:
-        return FolderLog(Path(self._path(table)), version)
+    def _log(self, table: Table, version: int | None = None) -> FolderLog | None:
+        """None where only the engine's own Delta will do: in a catalog, or for a table that is more than its files."""
+        log = FolderLog(Path(self._path(table)), version) if self._folder else None
+        return log if log and log.is_plain_parquet else None
 
     def _lock(self) -> FileLock:
         return FileLock(Path(self.place) / ".lock", timeout=0.2)  # has_writer holds it for an instant

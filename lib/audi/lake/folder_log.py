@@ -70,7 +70,7 @@ class FolderLog:
         if partitions is not None and counts:
             dates = files[f"partition.{self._partition_by}"].to_pylist()
             counts = [count for count, day in zip(counts, dates, strict=True) if day in partitions]
-        return sum(counts) if self.is_plain_parquet and None not in counts else None
+        return sum(counts) if None not in counts else None
 
     def rows(self) -> pa.Table:
         """Of a table that is small, and not partitioned."""

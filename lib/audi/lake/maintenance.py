@@ -42,6 +42,7 @@ def maintain(lake: Lake, names: Sequence[str] = (), progress: Progress = lambda 
 
     require_lake(lake)
     with lake.writing():
+        lake.engine.start()
         in_parallel(dict.fromkeys(tables, ()), tend)
     return [done[name] for name in tables if name in done]
 

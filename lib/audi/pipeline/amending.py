@@ -94,6 +94,7 @@ def _amending(lake: Lake, settings: Settings, feed: str, day: date | str) -> Ite
     if not lake.exists(RUNS):
         raise AudiError(f"{lake.place}: no lake is here")
     with lake.writing():
+        lake.engine.start()
         ledger = Ledger(lake)
         if (feed, day) not in ledger.loads:
             raise AudiError(f"{lake.place}: {feed} was never loaded for {day}")

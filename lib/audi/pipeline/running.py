@@ -49,6 +49,7 @@ def run(
         raise AudiError(f"{lake.place}: no run has begun here; start with the {JOBS[0]} job")
     landed = find_landed(settings, last, is_new_lake=is_new_lake) if opens else None
     with lake.writing():
+        lake.engine.start()
         ledger = Ledger(lake)
         earlier = (ledger.last_publish if opens else None) or next(reversed(ledger.runs), None)
         remembered = Recipe.following(earlier, settings, default_settings=default_settings)
