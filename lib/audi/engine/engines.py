@@ -21,8 +21,6 @@ from audi.engine.session import get_session, require
 class Engine:
     """Spark, in any of its forms. The session starts when it is first needed."""
 
-    prefers_parquet = True  # to read a folder's table as a list of files, and not through its own Delta reader
-
     def __init__(self, session: Callable[[], SparkSession]) -> None:
         self._session = session
         self._shared: dict[Hashable, DataFrame] | None = None
@@ -31,14 +29,18 @@ class Engine:
     def spark(self) -> SparkSession:
         return self._session()
 
+    @cached_property
+    def prefers_parquet(self) -> bool:
+        """To read a folder's table as a list of files. A Connect server may be Sail, which loses their partitions."""
+        return self._is_classic
+
     def start(self) -> None:
         """Before any thread asks for the session, or any column is named: PySpark needs a session for that too."""
         _ = self.spark
 
     def computed_once(self, rows: DataFrame) -> DataFrame:
         """The same rows, kept for several uses. Databricks and Spark Connect may refuse or lose them, so not there."""
-        is_classic = isinstance(rows.sparkSession, SparkSession)  # a Connect session is of another class
-        return rows.localCheckpoint() if is_classic and "DATABRICKS_RUNTIME_VERSION" not in os.environ else rows
+        return rows.localCheckpoint() if self._is_classic and "DATABRICKS_RUNTIME_VERSION" not in os.environ else rows
 
     def computed_for_good(self, rows: DataFrame) -> DataFrame:
         """The same, for rows that a user may build on long after the result itself was dropped."""
@@ -72,10 +74,12 @@ class Engine:
     def _opened_once(self, rows: DataFrame) -> DataFrame:
         return rows
 
+    @property
+    def _is_classic(self) -> bool:
+        return isinstance(self.spark, SparkSession)  # a Connect session is of another class
+
 
 class Sail(Engine):
-    prefers_parquet = False  # its own Delta reader is quick, and it finds no partitions in a list of files
-
     @contextmanager
     def sharing_reads(self) -> Iterator[None]:
         self._views: list[str] = []
