@@ -10,6 +10,7 @@ import pytest
 import support
 from audi.engine.arrow import frame, records
 from audi.engine.checkpoint_hints import HINT
+from audi.errors import AudiError
 from audi.tables.columns import Field
 from audi.tables.declaration import log_table
 
@@ -67,6 +68,20 @@ def test_rows_that_are_refused_and_those_that_a_kill_left_take_no_room(lake):
         write(lake, [(DAYS[0], 7)], None, refuse)
     assert [path.name for path in (lake.place / "ops/example").iterdir()] == ["_delta_log"]
     assert lake.version(TABLE) == 0
+
+
+def test_replacing_no_days_keeps_every_row(lake):
+    write(lake, [(DAYS[0], 7)])
+    write(lake, [], [])
+    assert pairs(lake.read(TABLE)) == [(DAYS[0], 7)]
+
+
+def test_an_engine_that_writes_to_another_disk_empties_nothing(lake, monkeypatch):
+    write(lake, [(DAYS[0], 7)])
+    monkeypatch.setattr(type(lake.read(TABLE).write), "parquet", lambda *_, **__: None)
+    with pytest.raises(AudiError, match="the engine sees another folder"):
+        write(lake, [(DAYS[0], 8)])
+    assert pairs(lake.read(TABLE)) == [(DAYS[0], 7)]
 
 
 @pytest.mark.spark_only

@@ -34,6 +34,13 @@ class Engine:
         """To read a folder's table as a list of files. A Connect server may be Sail, which loses their partitions."""
         return self._is_classic
 
+    @cached_property
+    def is_one_machine(self) -> bool:
+        """Elsewhere an executor may write to a disk of its own, and only Delta's writer would notice the loss."""
+        if "DATABRICKS_RUNTIME_VERSION" in os.environ:
+            return False
+        return str(self.spark.conf.get("spark.master", "local")).partition("[")[0] == "local"
+
     def start(self) -> None:
         """Before any thread asks for the session, or any column is named: PySpark needs a session for that too."""
         _ = self.spark

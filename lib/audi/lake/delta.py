@@ -204,17 +204,24 @@ class Lake:
         if on is not None and not table.partition_by:
             # Such a table is small. Rewriting it keeps it one file, where a file a day would slow every read.
             rows, on = self.read(table).where(f"NOT ({on_days(on)})").unionByName(rows).repartition(1), None
-        if log := self._log(table):
-            return self._replace_files(table, log, rows, on, vet)
+        if self._folder and self.engine.is_one_machine and (log := self._log(table)):
+            self._replace_files(table, log, rows, on, vet)
+        else:
+            self._replace_through_delta(table, rows, on, vet)
+
+    def _replace_through_delta(
+        self, table: Table, rows: DataFrame, on: Collection[date] | None, vet: Vet | None
+    ) -> None:
         if vet:
             vet(rows)
-        rows = rows.select(self.read(table).columns)  # an INSERT goes by position
+        rows, name = rows.select(self.read(table).columns), self._sql_name(table)  # an INSERT goes by position
         if on is None:  # saveAsTable would redefine the table
-            return rows.write.format("delta").mode("overwrite").insertInto(self._sql_name(table), overwrite=True)
-        # SQL, since Databricks does not document replaceWhere for insertInto. Ignored, it would empty the table.
-        with self._view(rows) as source:
-            where = _on_dates(str(table.partition_by), on)
-            self.spark.sql(f"INSERT INTO {self._sql_name(table)} REPLACE WHERE {where} SELECT * FROM {source}")
+            rows.write.format("delta").mode("overwrite").insertInto(name, overwrite=True)
+        else:  # SQL, since Databricks does not document replaceWhere for insertInto. Ignored, it would empty the table.
+            with self._view(rows) as source:
+                where = _on_dates(str(table.partition_by), on)
+                self.spark.sql(f"INSERT INTO {name} REPLACE WHERE {where} SELECT * FROM {source}")
+        self._drop_checkpoint_hint(table)
 
     def _replace_files(
         self, table: Table, log: FolderLog, rows: DataFrame, on: Collection[date] | None, vet: Vet | None
@@ -224,6 +231,8 @@ class Lake:
         as_stored = rows.select([F.col(column.name).cast(column.dataType).alias(column.name) for column in columns])
         with log.staging() as staged:
             as_stored.write.parquet(str(staged), partitionBy=table.partition_by, compression="zstd")
+            if not staged.exists() and not as_stored.isEmpty():  # or the commit would empty the table
+                raise AudiError(f"{self.place}: the engine sees another folder by this name; use a shared mount")
             if vet:
                 is_empty = not any(staged.rglob("*.parquet"))
                 vet(as_stored.limit(0) if is_empty else self.spark.read.schema(columns).parquet(_escaped(staged)))
