@@ -36,7 +36,7 @@ EXPIRED = (
     "DELTA_UNSUPPORTED_TIME_TRAVEL_BEYOND_DELETED_FILE_RETENTION_DURATION",
     "DELTA_VERSION_NOT_FOUND",
     "DELTA_TRUNCATED_TRANSACTION_LOG",
-    "is missing or unavailable",  # as deltalake says it
+    "No table version found",  # as deltalake says it
     "PATH_NOT_FOUND",  # its files were vacuumed
 )
 STALE = "audi: the table no longer holds the rows that were read"
