@@ -70,6 +70,12 @@ def test_rows_that_are_refused_and_those_that_a_kill_left_take_no_room(lake):
     assert lake.version(TABLE) == 0
 
 
+def test_a_hint_that_another_program_left_loses_no_commit(lake):
+    (lake.place / "ops/example" / HINT).touch()
+    write(lake, [(DAYS[0], 7)])
+    assert by_delta(lake, 1) == [(DAYS[0], 7)]
+
+
 def test_replacing_no_days_keeps_every_row(lake):
     write(lake, [(DAYS[0], 7)])
     write(lake, [], [])

@@ -118,7 +118,7 @@ class Lake:
     def save_rows(self, table: Table, rows: Sequence[dict[str, Any]]) -> None:
         """Make these all the rows of a small table."""
         self.ensure(table)
-        if log := self._log(table):
+        if log := self._log_to_write(table):
             log.replace_rows(rows)
         else:
             self.replace(table, frame(self.spark, table.ddl, rows).coalesce(1))
@@ -204,7 +204,7 @@ class Lake:
         if on is not None and not table.partition_by:
             # Such a table is small. Rewriting it keeps it one file, where a file a day would slow every read.
             rows, on = self.read(table).where(f"NOT ({on_days(on)})").unionByName(rows).repartition(1), None
-        if self._folder and self.engine.is_one_machine and (log := self._log(table)):
+        if self._folder and self.engine.is_one_machine and (log := self._log_to_write(table)):
             self._replace_files(table, log, rows, on, vet)
         else:
             self._replace_through_delta(table, rows, on, vet)
@@ -382,6 +382,10 @@ class Lake:
         """None where only the engine's own Delta will do: in a catalog, or for a table that is more than its files."""
         log = FolderLog(Path(self._path(table)), version) if self._folder else None
         return log if log and log.is_plain_parquet else None
+
+    def _log_to_write(self, table: Table) -> FolderLog | None:
+        self._drop_checkpoint_hint(table)  # or the log would be opened through links, and a commit left among them
+        return self._log(table)
 
     def _lock(self) -> FileLock:
         return FileLock(Path(self.place) / ".lock", timeout=0.2)  # has_writer holds it for an instant
