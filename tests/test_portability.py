@@ -77,8 +77,8 @@ def test_nothing_internal_is_imported_from_pyspark():
     assert files_that_use(INTERNAL) == {}
 
 
-def test_one_module_touches_delta():
-    assert list(files := files_that_use(DELTA)) == ["lib/audi/lake/delta.py"], files
+def test_only_the_lake_and_its_log_touch_delta():
+    assert sorted(files := files_that_use(DELTA)) == ["lib/audi/lake/delta.py", "lib/audi/lake/folder_log.py"], files
 
 
 def test_one_folder_knows_the_engine():
