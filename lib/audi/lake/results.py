@@ -49,7 +49,7 @@ class Result:
 def save_results(lake: Lake, run_id: int, results: list[Result]) -> None:
     """A job that is tried again replaces its own results, and keeps those of the run's other jobs."""
     if results:
-        new = [{"run_id": run_id, **asdict(result)} for result in results]
+        new = [asdict(result) | {"run_id": run_id, "samples": result.samples[:SAMPLES]} for result in results]
         place = itemgetter("run_id", "check_name", "table_name")
         lake.save_rows(RESULTS, list({place(row): row for row in (*lake.rows(RESULTS), *new)}.values()))
 
