@@ -2,6 +2,7 @@
 
     python benchmarks/aging.py --work DIR [--days 400] [--dealers 12] [--engine sail]
 
+If it is stopped, the same command goes on from the morning that it had reached.
 The young morning and the last are then run again by turns, each on a copy of the lake as it found it, so that a
 machine whose speed drifts treats both alike. At the end, the tables are compared with those of one backfill.
 """
@@ -28,17 +29,20 @@ def main() -> None:
     parser.add_argument("--engine", choices=["spark", "sail"], default="sail")
     given = parser.parse_args()
     work, market = given.work.absolute(), Market(given.dealers, given.days, seed=SEED)
-    market.land(work / "landed")
+    if not (work / "landing").exists():
+        market.land(work / "landed")
     options = {"landing": work / "landing", "rules": ROOT / "rules", "engine": given.engine}
     lake, timed = audi.open_lake(work / "lake", **options), (YOUNG, given.days)
 
-    for number, day in enumerate(market.days, 1):
+    done = len(list(work.glob("done/*")))
+    for number, day in list(enumerate(market.days, 1))[done:]:
         link_morning(work / "landed", work / "landing", day)
         if number in timed:
             shutil.copytree(work / "lake", work / f"morning {number}/before")
             link_morning(work / "landed", work / f"morning {number}/landing", day)
         for reason in lake.run(day).run.rebuild_reasons:
             print(f"morning {number} rebuilt {reason}", flush=True)
+        (work / f"done/{day}").mkdir(parents=True)
 
     costs = [{number: again(work / f"morning {number}", given.engine) for number in timed} for _ in range(REPEATS)]
     print("| morning | seconds | MB written | MB in the lake |\n|--:|--:|--:|--:|")

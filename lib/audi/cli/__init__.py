@@ -1,5 +1,6 @@
 """The `audi` command."""
 
+import gc
 import sys
 from contextlib import nullcontext
 from importlib.metadata import version
@@ -53,6 +54,7 @@ app.command()(jars.jars)
 
 
 def main() -> None:
+    gc.freeze()  # or each collection would walk all that was imported
     try:
         with only_json() if "--json" in sys.argv else nullcontext(), naming_causes():
             app()

@@ -1,6 +1,7 @@
 from datetime import date, timedelta
 from typing import Any, NamedTuple
 
+import pyarrow as pa
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
@@ -8,7 +9,7 @@ from audi.config.settings import Settings
 from audi.days_to_lot.journey import POOL_WEIGHT, Journeys, Stays
 from audi.domain.statuses import DEALER_STOCK
 from audi.domain.vehicles import is_active
-from audi.engine.arrow import frame, records
+from audi.engine.arrow import frame
 from audi.tables.columns import Field
 from audi.tables.declaration import table
 
@@ -50,14 +51,17 @@ def arrivals(stays: DataFrame, *, as_of: date, settings: Settings) -> DataFrame:
     steps = stays.where(F.col("is_onward") | has_no_status).withColumn("line", F.coalesce("model_code", F.lit("")))
     # A few days more on a lot say little of the time before, so whole weeks will do, and make fewer cases.
     steps = steps.withColumn("spent", F.when(is_lot, F.col("spent") - F.col("spent") % 7).otherwise(F.col("spent")))
-    counts = steps.where(~has_no_status).groupBy(*Stays._fields[:-1], "spent").agg(F.count("*").alias("vehicles"))
-    forecasts = frame(stays.sparkSession, FORECAST, _forecasts(records(counts), settings))
-
-    undated = steps.where(F.col("arrival_date").isNull() & ~F.col("listing_state").isin("CANCELLED", "DELISTED"))
+    is_undated = F.col("arrival_date").isNull() & ~F.col("listing_state").isin("CANCELLED", "DELISTED")
     is_last_leg = F.coalesce("next_status", F.lit(DEALER_STOCK)) == DEALER_STOCK
-    latest = undated.where(F.when(is_lot, F.col("is_first")).otherwise(is_last_leg))
+    needs_forecast = is_undated & F.when(is_lot, F.col("is_first")).otherwise(is_last_leg)
+
+    stated = steps.where(~has_no_status).withColumn("spent", F.when(needs_forecast, F.col("spent")))
+    counts = stated.groupBy(*Stays._fields[:-1], "spent").agg(F.count("*").alias("vehicles"))
+    forecasts = frame(stays.sparkSession, FORECAST, _forecasts(counts.toArrow(), settings))
+
     why_none = F.when(has_no_status, NO_STATUS).otherwise(UNLEARNED)
-    return latest.join(F.broadcast(forecasts), CASE, "left").select(
+    beside = steps.where(needs_forecast).join(F.broadcast(forecasts), CASE, "left")
+    return beside.select(
         "inventory_id",
         *(_bounded(F.col(f"days_to_{name}"), as_of).alias(name) for name in DATES),
         *(F.when(~is_lot, F.col(name)).alias(name) for name in ("status_code", "entered_date")),
@@ -72,10 +76,10 @@ class _Forecast(NamedTuple):
     observations: int
 
 
-def _forecasts(counts: list[dict[str, Any]], settings: Settings) -> list[dict[str, Any]]:
+def _forecasts(counts: pa.Table, settings: Settings) -> list[dict[str, Any]]:
     """A row for each CASE that an undated vehicle is in, and that there is something to learn from for."""
-    journeys, rows = Journeys(Stays(*(row[name] for name in Stays._fields)) for row in counts), []
-    for case in {tuple(row[name] for name in CASE) for row in counts if row["spent"] is not None}:
+    journeys, rows = Journeys(map(Stays, *counts.select(Stays._fields).to_pydict().values())), []
+    for case in set(zip(*counts.select(CASE).drop_null().to_pydict().values(), strict=True)):
         line, status, is_entry_seen, spent = case
         if status != DEALER_STOCK:
             forecast = _ahead(journeys, *case)

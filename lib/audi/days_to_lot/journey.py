@@ -8,7 +8,7 @@ a status like the others, which a sale ends.
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -38,15 +38,32 @@ class Stays(NamedTuple):
 
 @dataclass
 class _Evidence:
-    present: Curve = field(default_factory=lambda: np.zeros(HORIZON))
-    exits: Curve = field(default_factory=lambda: np.zeros(HORIZON))
-    routes: Counter[str] = field(default_factory=Counter)
+    """The curves are worked out when first asked for, when all the stays are in."""
 
-    def add(self, stays: Stays) -> None:
-        self.present[: stays.days + 1] += stays.vehicles
-        if stays.next_status:
-            self.routes[stays.next_status] += stays.vehicles
-            self.exits[stays.days : stays.days + 1] += stays.vehicles
+    stays: list[Stays] = field(default_factory=list)
+
+    @cached_property
+    def present(self) -> Curve:
+        lasted = _by_days(self.stays)
+        return lasted[::-1].cumsum()[::-1][:HORIZON]
+
+    @cached_property
+    def exits(self) -> Curve:
+        return _by_days([group for group in self.stays if group.next_status])[:HORIZON]
+
+    @cached_property
+    def routes(self) -> Counter[str]:
+        routes: Counter[str] = Counter()
+        for group in self.stays:
+            if group.next_status:
+                routes[group.next_status] += group.vehicles
+        return routes
+
+
+def _by_days(stays: list[Stays]) -> Curve:
+    """The vehicles that stayed each number of days, up to the HORIZON at least."""
+    days = np.array([group.days for group in stays], int)
+    return np.bincount(days, [group.vehicles for group in stays], HORIZON).astype(np.float64)
 
 
 class Journeys:
@@ -56,11 +73,11 @@ class Journeys:
         self._with_unseen: defaultdict[str, _Evidence] = defaultdict(_Evidence)  # these lasted at least their days
         for group in stays:
             if group.is_entry_seen or group.days:  # two statuses on a first day are one feed lagging the other
-                self._with_unseen[group.status_code].add(group)
+                self._with_unseen[group.status_code].stays.append(group)
             if group.is_entry_seen:
-                self._pooled[group.status_code].add(group)
+                self._pooled[group.status_code].stays.append(group)
                 if group.line:
-                    self._own[group.line, group.status_code].add(group)
+                    self._own[group.line, group.status_code].stays.append(group)
         self._hazard, self._onward = cache(self._find_hazard), cache(self._find_onward)
 
     def observations(self, line: str, status: str) -> tuple[int, int]:

@@ -26,7 +26,11 @@ def frame(spark: SparkSession, ddl: str, rows: Sequence[dict[str, Any]]) -> Data
 
 def records(rows: DataFrame) -> list[dict[str, Any]]:
     """A DataFrame as Python rows, with maps as dicts and timestamps in UTC."""
-    found: list[dict[str, Any]] = rows.toArrow().to_pylist(maps_as_pydicts="strict")
+    return as_records(rows.toArrow())
+
+
+def as_records(rows: pa.Table) -> list[dict[str, Any]]:
+    found: list[dict[str, Any]] = rows.to_pylist(maps_as_pydicts="strict")
     return found
 
 

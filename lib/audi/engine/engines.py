@@ -1,10 +1,9 @@
 """What differs between engines once they run. Nothing else knows whether it is on Spark, Spark Connect or Sail."""
 
-import os
 import shutil
 import tempfile
 import weakref
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from functools import cached_property, partial
 from pathlib import Path
@@ -15,11 +14,14 @@ from pyspark.sql import DataFrame, SparkSession
 
 from audi.engine import checkpoint_hints
 from audi.engine.scratch import scratch
-from audi.engine.session import get_session, require
+from audi.engine.session import get_session, is_on_databricks, require
+from audi.engine.tuning import SAIL_PARQUET, SPARK_PARQUET
 
 
 class Engine:
     """Spark, in any of its forms. The session starts when it is first needed."""
+
+    parquet_options: Mapping[str, str] = SPARK_PARQUET
 
     def __init__(self, session: Callable[[], SparkSession]) -> None:
         self._session = session
@@ -37,7 +39,7 @@ class Engine:
     @cached_property
     def is_one_machine(self) -> bool:
         """Elsewhere an executor may write to a disk of its own, and only Delta's writer would notice the loss."""
-        if "DATABRICKS_RUNTIME_VERSION" in os.environ:
+        if is_on_databricks():
             return False
         return str(self.spark.conf.get("spark.master", "local")).partition("[")[0] == "local"
 
@@ -47,7 +49,7 @@ class Engine:
 
     def computed_once(self, rows: DataFrame) -> DataFrame:
         """The same rows, kept for several uses. Databricks and Spark Connect may refuse or lose them, so not there."""
-        return rows.localCheckpoint() if self._is_classic and "DATABRICKS_RUNTIME_VERSION" not in os.environ else rows
+        return rows.localCheckpoint() if self._is_classic and not is_on_databricks() else rows
 
     def computed_for_good(self, rows: DataFrame) -> DataFrame:
         """The same, for rows that a user may build on long after the result itself was dropped."""
@@ -87,6 +89,8 @@ class Engine:
 
 
 class Sail(Engine):
+    parquet_options = SAIL_PARQUET
+
     @contextmanager
     def sharing_reads(self) -> Iterator[None]:
         self._views: list[str] = []

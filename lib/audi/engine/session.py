@@ -65,8 +65,12 @@ def _require_sail() -> None:
     raise AudiError("--engine sail needs the extra of that name: install audi-lakehouse[sail]")
 
 
+def is_on_databricks() -> bool:
+    return "DATABRICKS_RUNTIME_VERSION" in os.environ
+
+
 def _is_provided() -> bool:
-    return bool({"DATABRICKS_RUNTIME_VERSION", "SPARK_REMOTE"} & os.environ.keys() or SparkSession.getActiveSession())
+    return is_on_databricks() or "SPARK_REMOTE" in os.environ or bool(SparkSession.getActiveSession())
 
 
 def _is_submitted() -> bool:

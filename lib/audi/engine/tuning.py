@@ -44,8 +44,24 @@ JAVA_OPTIONS = (
     "-XX:+UseTransparentHugePages",  # which only Linux has; Spark tells the JVM to pass over a flag that it lacks
     "-XX:+UseParallelGC -Xms4g -Xmn2g -XX:MetaspaceSize=512m -XX:ReservedCodeCacheSize=400m",
 )
+# Hashed ids take half the room in zstd, and least at its quickest level. A dictionary of them gains nothing, so it is
+# given up early. One of 10,000 feature ids still fits.
+DICTIONARY_BYTES = str(256 << 10)
+PAGE_ROWS = "100000"  # a page is compressed by itself
+SPARK_PARQUET = {
+    "compression": "zstd",
+    "parquet.compression.codec.zstd.level": "1",
+    "parquet.dictionary.page.size": DICTIONARY_BYTES,
+    "parquet.page.row.count.limit": PAGE_ROWS,
+}
+SAIL_PARQUET = {
+    "compression": "zstd(1)",
+    "dictionary_page_size_limit": DICTIONARY_BYTES,
+    "data_page_row_count_limit": PAGE_ROWS,
+}
 SAIL = {
     "RUST_LOG": "off",
     "SAIL_PARQUET__COMPRESSION": "snappy",
+    "SAIL_PARQUET__FILE_METADATA_CACHE__SIZE_LIMIT": str(64 << 20),  # by default it has none
     "SAIL_EXECUTION__BATCH_SIZE": "8192",
 }

@@ -58,6 +58,7 @@ def with_week(spells: DataFrame) -> DataFrame:
     revision=3,
     inputs=["transformed.onegraph_inventory", "transformed.accessaudi_inventory"],
     upkeep="by vehicle",
+    sorted_by="vehicle_key first_seen_date",
     folding=Folding(track, is_open, merge_tracks, with_week, vehicle_id="vin"),
     settings="snapshot_lookback_days no_status_means",
     columns=[

@@ -19,6 +19,7 @@ OF_THE_VEHICLE = ["inventory_id", "model_id", "model_code", "listing_state", "ar
     job="outputs",
     inputs=["consolidated.inventory", "enriched.spells", "ops.looks"],
     upkeep="by vehicle",
+    sorted_by="model_id inventory_id entered_date",
     reached_by={"ops.looks": None},  # a look only bears on sightings of its day or later, which are then folded anew
     settings="stale_after_days",
     columns=[

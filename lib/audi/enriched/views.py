@@ -44,7 +44,15 @@ def _reach(source: str) -> dict[str, Reach | None]:
     }
 
 
-@table("enriched", revision=2, inputs=INPUTS, upkeep="by vehicle", reached_by=_reach("onegraph"), columns=COLUMNS)
+@table(
+    "enriched",
+    revision=2,
+    inputs=INPUTS,
+    upkeep="by vehicle",
+    sorted_by="vehicle_key",
+    reached_by=_reach("onegraph"),
+    columns=COLUMNS,
+)
 def onegraph_inventory(spells: DataFrame, looks: DataFrame, models: DataFrame) -> DataFrame:
     """One row per vehicle that OneGraph ever listed, with the latest value it stated for each field."""
     return _views("onegraph", spells, looks, models)
@@ -55,6 +63,7 @@ def onegraph_inventory(spells: DataFrame, looks: DataFrame, models: DataFrame) -
     revision=3,
     inputs=INPUTS,
     upkeep="by vehicle",
+    sorted_by="vehicle_key",
     reached_by=_reach("accessaudi"),
     columns=[*COLUMNS, "order_start_date order_last_vin", *PORTAL_NUMBERS],
 )

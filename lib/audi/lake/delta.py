@@ -13,12 +13,13 @@ from typing import Any
 
 from deltalake.exceptions import DeltaError
 from filelock import FileLock, Timeout
+from pyarrow import compute
 from pyspark.errors import PySparkException
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as F
 
 from audi.engine import checkpoint_hints
-from audi.engine.arrow import frame, records, struct_type
+from audi.engine.arrow import as_records, frame, records, struct_type
 from audi.engine.engines import Engine, unique_name
 from audi.errors import AudiError
 from audi.lake import folder_log
@@ -106,22 +107,23 @@ class Lake:
             read=lambda: self._open(table, version),
         )
 
-    def rows(self, table: Table) -> list[dict[str, Any]]:
-        """All of a small table, such as the ledger's, or none if it is not there. A folder needs no engine for it."""
+    def rows(self, table: Table, run_id: int | None = None) -> list[dict[str, Any]]:
+        """A small table such as the ledger's, or one run's part of it. A folder needs no engine for that."""
         if not self.exists(table):
             return []
         if log := self._log(table):
-            found: list[dict[str, Any]] = log.rows().to_pylist(maps_as_pydicts="strict")
-            return found
-        return records(self.read(table))
+            return as_records(log.rows() if run_id is None else log.rows().filter(compute.field("run_id") == run_id))
+        return records(self.read(table).where("true" if run_id is None else f"run_id = {run_id}"))
 
-    def save_rows(self, table: Table, rows: Sequence[dict[str, Any]]) -> None:
-        """Make these all the rows of a small table."""
+    def save_rows(self, table: Table, rows: Sequence[dict[str, Any]], run_id: int | None = None) -> None:
+        """Make these all the rows of a small table, or all those of one run."""
         self.ensure(table)
         if log := self._log_to_write(table):
-            log.replace_rows(rows)
-        else:
-            self.replace(table, frame(self.spark, table.ddl, rows).coalesce(1))
+            log.replace_rows(rows, None if run_id is None else log.rows().filter(compute.field("run_id") != run_id))
+            return
+        new = frame(self.spark, table.ddl, rows)
+        every = new if run_id is None else self.read(table).where(f"run_id != {run_id}").unionByName(new)
+        self.replace(table, every.coalesce(1))
 
     def count(self, table: Table, weeks: Collection[date] | None = None) -> int:
         """The table's newest rows, or those of some weeks. A folder's log knows that without a query."""
@@ -204,6 +206,8 @@ class Lake:
         if on is not None and not table.partition_by:
             # Such a table is small. Rewriting it keeps it one file, where a file a day would slow every read.
             rows, on = self.read(table).where(f"NOT ({on_days(on)})").unionByName(rows).repartition(1), None
+        if table.sorted_by:
+            rows = rows.sortWithinPartitions(*filter(None, [table.partition_by]), *table.sorted_by)
         if self._folder and self.engine.is_one_machine and (log := self._log_to_write(table)):
             self._replace_files(table, log, rows, on, vet)
         else:
@@ -213,7 +217,7 @@ class Lake:
         self, table: Table, rows: DataFrame, on: Collection[date] | None, vet: Vet | None
     ) -> None:
         if vet:
-            vet(rows)
+            vet(rows := self.engine.computed_once(rows))
         rows, name = rows.select(self.read(table).columns), self._sql_name(table)  # an INSERT goes by position
         if on is None:  # saveAsTable would redefine the table
             rows.write.format("delta").mode("overwrite").insertInto(name, overwrite=True)
@@ -230,7 +234,7 @@ class Lake:
         columns = log.columns
         as_stored = rows.select([F.col(column.name).cast(column.dataType).alias(column.name) for column in columns])
         with log.staging() as staged:
-            as_stored.write.parquet(str(staged), partitionBy=table.partition_by, compression="zstd")
+            as_stored.write.options(**self.engine.parquet_options).parquet(str(staged), partitionBy=table.partition_by)
             if not staged.exists() and not as_stored.isEmpty():  # or the commit would empty the table
                 raise AudiError(f"{self.place}: the engine sees another folder by this name; use a shared mount")
             if vet:
@@ -267,7 +271,7 @@ class Lake:
             stored, same_key = stored.where(in_weeks(weeks)), f"{in_weeks(weeks, f'old.{WEEK}')} AND {same_key}"
         # MERGE passes over its source several times, so it is given only the rows that change.
         changes = self.engine.computed_once(_changes(table, stored, rows))
-        if not table.is_costly and changes.isEmpty():  # most days, and finding that out is quicker than a MERGE
+        if table.upkeep == "whole" and changes.isEmpty():  # most days, and finding that out is quicker than a MERGE
             return
         with self._view(changes) as source:
             self.spark.sql(f"""

@@ -79,6 +79,6 @@ def save_findings(lake: Lake, by_run: Mapping[int, Sequence[Finding]]) -> None:
 
 def stored_findings(lake: Lake, run_id: int) -> list[Finding]:
     """None are stored of an older publish, or of one by an earlier release."""
-    stored = (row for row in lake.rows(FINDINGS) if row["run_id"] == run_id)
+    stored = lake.rows(FINDINGS, run_id)
     found = (Finding(**{field.name: row[field.name] for field in fields(Finding)}) for row in stored)
     return sorted(found, key=lambda finding: (finding.item, finding.key))

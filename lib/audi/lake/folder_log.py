@@ -78,11 +78,13 @@ class FolderLog:
         parts = [parquet.ParquetFile(file).read() for file in self.files]
         return pa.concat_tables([columns.empty_table(), *(part.select(columns.names).cast(columns) for part in parts)])
 
-    def replace_rows(self, rows: Sequence[dict[str, Any]]) -> None:
+    def replace_rows(self, rows: Sequence[dict[str, Any]], kept: pa.Table | None = None) -> None:
+        """Make such a table hold these rows, after those of its own that are `kept`."""
+        new = pa.Table.from_pylist(rows, pa.schema(self._table.schema().to_arrow()))
+        every = pa.concat_tables([kept, new]) if kept else new
         with self.staging() as staged:
             staged.mkdir()
-            table = pa.Table.from_pylist(rows, pa.schema(self._table.schema().to_arrow()))
-            parquet.write_table(table, staged / "rows.parquet", compression="zstd", store_schema=False)
+            parquet.write_table(every, staged / "rows.parquet", compression="zstd", store_schema=False)
             self.replace(staged)
 
     @contextmanager

@@ -50,10 +50,10 @@ def save_results(lake: Lake, run_id: int, results: list[Result]) -> None:
     """A job that is tried again replaces its own results, and keeps those of the run's other jobs."""
     if results:
         new = [asdict(result) | {"run_id": run_id, "samples": result.samples[:SAMPLES]} for result in results]
-        place = itemgetter("run_id", "check_name", "table_name")
-        lake.save_rows(RESULTS, list({place(row): row for row in (*lake.rows(RESULTS), *new)}.values()))
+        place = itemgetter("check_name", "table_name")
+        lake.save_rows(RESULTS, list({place(row): row for row in (*lake.rows(RESULTS, run_id), *new)}.values()), run_id)
 
 
 def results_of(lake: Lake, run_id: int) -> list[Result]:
-    found = (Result(**row) for row in lake.rows(RESULTS) if row.pop("run_id") == run_id)
+    found = (Result(**{name: row[name] for name in row if name != "run_id"}) for row in lake.rows(RESULTS, run_id))
     return sorted(found, key=lambda result: (result.check_name, result.table_name))

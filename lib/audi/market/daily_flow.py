@@ -4,7 +4,6 @@ from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from audi.config.settings import Settings
-from audi.domain.identity import hashed_id
 from audi.domain.rows import stacked
 from audi.domain.vehicles import delisted_date, sale_window_days
 from audi.market.figures import UNIT, in_units, ratio
@@ -18,12 +17,13 @@ EVENTS = ["arrivals", "sales", "undated_sales", "delistings"]
 
 @table(
     "market",
-    revision=2,
+    revision=3,
     inputs=["consolidated.inventory"],
     settings="window_days",
     key="flow_id",
+    sorted_by="flow_id",
     columns=[
-        Field("flow_id", "string", "Hash of day, dealer and model, of which the last two can be null."),
+        Field("flow_id", "string", "The dealer, model and day, joined by |. The first two can be empty."),
         Field("flow_date", "date", "The day of the arrivals, sales and delistings."),
         "dealer_id model_id",
         Field("arrivals", "int", "Vehicles with that arrival date. A traded one counts for its latest dealer."),
@@ -49,4 +49,4 @@ def daily_flow(inventory: DataFrame, *, as_of: date, settings: Settings) -> Data
     flows = whole.groupBy(*GRAIN).agg(*(F.sum(name).alias(name) for name in EVENTS))
     parts = (F.coalesce(name, F.lit("")) for name in ("dealer_id", "model_id"))
     sales = {name: ratio(F.col(name), F.lit(UNIT), 6) for name in sale}
-    return flows.withColumns({"flow_id": hashed_id("flow", "flow_date", *parts), **sales})
+    return flows.withColumns({"flow_id": F.concat_ws("|", *parts, F.col("flow_date").cast("string")), **sales})

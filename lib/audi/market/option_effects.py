@@ -10,9 +10,10 @@ import pyarrow as pa
 from pyarrow import compute
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
+from threadpoolctl import threadpool_limits
 
 from audi.config.settings import Settings
-from audi.domain.choices import choices, with_chosen
+from audi.domain.choices import choices
 from audi.domain.lifecycle import has_a_buyer
 from audi.domain.names import line_names
 from audi.domain.rows import SEPARATOR, first_rows
@@ -62,7 +63,8 @@ def option_effects(
     offered = choices(features, models)
     stock = _stock(inventory, offered, as_of, settings).toArrow().sort_by("inventory_id")
     lines = compute.unique(stock["model_code"]).to_pylist()
-    rows = [row for line in lines for row in _effects(stock.filter(compute.field("model_code") == line), line)]
+    with threadpool_limits(1):  # on matrices this small, further threads only spin
+        rows = [row for line in lines for row in _effects(stock.filter(compute.equal(stock["model_code"], line)), line)]
     _judge([row for row in rows if "chance" in row])
 
     newest = first_rows(offered, ["model_code", "pr3_id"], F.desc("model_year"), "trim_code")
@@ -78,8 +80,10 @@ def option_effects(
 def _stock(inventory: DataFrame, offered: DataFrame, as_of: date, settings: Settings) -> DataFrame:
     """Each stay, and its vehicle's traits. A customer's order sells at once, whatever it has, so it is left out."""
     counts = F.col("stay_days").isNotNull() & F.col("model_id").isNotNull() & ~has_a_buyer().eqNullSafe(True)
-    stays = with_chosen(with_stay(inventory, as_of, settings).where(counts), offered)
-    options = F.transform("chosen", lambda one: F.concat(F.lit(OPTION + SEPARATOR), one["pr3_id"]))
+    by_model = offered.groupBy("model_id").agg(F.collect_list("pr3_id").alias("offered"))
+    stays = with_stay(inventory, as_of, settings).where(counts).join(F.broadcast(by_model), "model_id", "left")
+    stays = stays.withColumn("chosen", F.array_intersect("option_codes", "offered"))
+    options = F.transform("chosen", lambda code: F.concat(F.lit(OPTION + SEPARATOR), code))
     colors = F.array_compact(F.array(*(F.concat(F.lit(kind + SEPARATOR), kind) for kind in COLORS)))
     traits = F.when(F.col("chosen").isNull(), colors).otherwise(F.concat(options, colors))
     return stays.select("inventory_id", "model_code", "model_id", "stay_days", "has_sold", traits.alias("traits"))
@@ -101,7 +105,7 @@ def _effects(stock: pa.Table, line: str) -> Iterator[Row]:
     kinds, counts = np.array([kind for kind, _ in traits]), has.sum(axis=0)
     for place, (kind, code) in enumerate(traits):
         has_it = has[:, place] == 1
-        lacks_it = np.isin(models, models[has_it]) & ~has_it
+        lacks_it = (np.bincount(models, has_it) > 0)[models] & ~has_it
         row: Row = {"model_code": line, "kind": kind, "code": code, "verdict": TOO_FEW}
         row |= {"vehicles_with": int(has_it.sum()), "vehicles_without": int(lacks_it.sum())}
         if min(has_sold[has_it].sum(), has_sold[lacks_it].sum()) >= MIN_SALES:

@@ -48,6 +48,7 @@ def _at_changed_dealers(stored: DataFrame, before: DataFrame, after: DataFrame) 
         "consolidated.dealers",
     ],
     upkeep="by vehicle",
+    sorted_by="model_id options",
     reached_by={
         AS_OF: _still_active,
         "days_to_lot.arrivals": _still_active,

@@ -2,6 +2,7 @@ from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
 from audi.config.settings import Settings
+from audi.engine.ordering import sorted_part
 from audi.tables.columns import Field
 from audi.tables.declaration import table
 
@@ -23,7 +24,7 @@ CANDIDATE_COLUMNS: list[str | Field] = [
 def candidates_output(synthetic: DataFrame, inventory: DataFrame, *, settings: Settings) -> DataFrame:
     """One row per synthetic candidate, and one per real vehicle that has a model and was not cancelled."""
     real = real_candidates(inventory, settings).select(synthetic.columns)
-    return synthetic.unionByName(real.sortWithinPartitions("model_id", "feature_ids"))  # like rows compress together
+    return synthetic.unionByName(sorted_part(real, "model_id", F.xxhash64("feature_ids")))
 
 
 def real_candidates(inventory: DataFrame, settings: Settings) -> DataFrame:

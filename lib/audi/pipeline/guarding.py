@@ -111,4 +111,5 @@ def _with_has_bad_key(table: Table, rows: DataFrame) -> DataFrame:
     keyed = rows.withColumn(
         "whole_key", F.concat_ws(SEPARATOR, *(F.col(column).cast("string") for column in table.key))
     )
-    return bucketed(keyed, "whole_key").withColumn("has_bad_key", is_null | ~Along("whole_key").is_first())
+    together = bucketed(keyed, table.key[0])  # so a vehicle's or a dealer's rows are stored side by side
+    return together.withColumn("has_bad_key", is_null | ~Along("whole_key").is_first())

@@ -60,6 +60,7 @@ class Table:
     job: str = ""
     upkeep: Upkeep = "whole"
     partition_by: str | None = None
+    sorted_by: tuple[str, ...] = ()
     is_merged: bool = False
     is_costly: bool = False
     folding: Folding | None = None
@@ -151,6 +152,7 @@ def table(
     job: str | None = None,
     upkeep: Upkeep = "whole",
     partition_by: str | None = None,
+    sorted_by: str = "",
     is_merged: bool = False,
     is_costly: bool = False,
     folding: Folding | None = None,
@@ -160,6 +162,7 @@ def table(
 
     Raise `revision` whenever the same inputs would give other rows or columns: stored lakes then rebuild the table.
     `settings` names those that the transform reads, such as "window_days feeds.pss_dealers".
+    `sorted_by` names the columns by which its files take least room.
     `is_merged` has it written by MERGE. `is_costly` has the rows to merge set aside, and not derived twice.
 
     A table that is kept by vehicle is partitioned by a last column, WEEK, which its rows pass on. A change to an input
@@ -178,6 +181,7 @@ def table(
             job=job or (schema if schema in JOBS else "outputs"),
             upkeep=upkeep,
             partition_by=WEEK if upkeep == "by vehicle" else partition_by,
+            sorted_by=tuple(sorted_by.split()),
             is_merged=is_merged,
             is_costly=is_costly,
             folding=folding,
