@@ -22,6 +22,12 @@ def first_rows(rows: DataFrame, group: Sequence[str | Column], *order: str | Col
     return rows.withColumn("is_first", is_first(group, *order)).where("is_first").drop("is_first")
 
 
+def first_rows_of_days(rows: DataFrame, group: Sequence[str], *order: str | Column) -> DataFrame:
+    """The same for each day of a group. A window for each day would cost more with every day of history."""
+    day_before = F.lag(DAY).over(Window.partitionBy(*group).orderBy(DAY, *order))
+    return rows.withColumn("is_first", ~day_before.eqNullSafe(F.col(DAY))).where("is_first").drop("is_first")
+
+
 def stacked(frames: Iterable[DataFrame]) -> DataFrame:
     return reduce(lambda a, b: a.unionByName(b), frames)
 

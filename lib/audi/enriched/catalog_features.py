@@ -2,7 +2,7 @@ from pyspark.sql import DataFrame, Window
 from pyspark.sql import functions as F
 
 from audi.domain.identity import IDENTITY, parse_catalog_id, with_trim
-from audi.domain.rows import first_rows, only_days_of
+from audi.domain.rows import first_rows_of_days, only_days_of
 from audi.engine.arrow import via_driver
 from audi.tables.columns import Field
 from audi.tables.declaration import DAY, check, table
@@ -69,7 +69,7 @@ def undated_catalogs(features: DataFrame) -> DataFrame:
 
 def _placed(files: DataFrame, carline_models: DataFrame, years: DataFrame, models: DataFrame) -> DataFrame:
     """Each file with its identity: the one the carline feed last gave its id, else what the id itself says."""
-    statements = first_rows(carline_models.repartition("model_catalog_id"), FILE, "feed_position").select(
+    statements = first_rows_of_days(carline_models, ["model_catalog_id"], "feed_position").select(
         *FILE, F.lit(False).alias("is_file"), *(F.col(name).alias(f"stated_{name}") for name in IDENTITY)
     )
     timeline = files.withColumn("is_file", F.lit(True)).unionByName(statements, allowMissingColumns=True)

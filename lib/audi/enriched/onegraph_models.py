@@ -5,7 +5,7 @@ from pyspark.sql import functions as F
 
 from audi.config.settings import Settings
 from audi.domain.identity import IDENTITY, LINE
-from audi.domain.rows import first_rows, with_is_current
+from audi.domain.rows import first_rows_of_days, with_is_current
 from audi.tables.columns import Field
 from audi.tables.declaration import DAY, check, table
 from audi.transformed.day_summary import DATED_ID, inventory_years
@@ -35,7 +35,7 @@ def onegraph_models(entries: DataFrame, summary: DataFrame, *, as_of: date, sett
     trimmed = dated.withColumn("trim_code", F.when(keeps_token, F.col("catalog_trim_code")).otherwise(""))
 
     newest_first = [F.desc_nulls_last("catalog_model_year"), F.desc_nulls_last("model_version"), F.asc("feed_position")]
-    daily = first_rows(trimmed, [*IDENTITY, DAY], *newest_first)
+    daily = first_rows_of_days(trimmed, IDENTITY, *newest_first)
     return daily.withColumn("is_verdict", F.col(DAY) == F.max(DAY).over(Window.partitionBy(*IDENTITY)))
 
 

@@ -52,7 +52,7 @@ def _history(
     key: str, changes: DataFrame, flows: DataFrame, looks: DataFrame, as_of: date, settings: Settings
 ) -> DataFrame:
     first, last_known = first_whole_day(as_of, settings), sales_window(as_of, settings)[1]
-    events = _events(changes, flows, first).where(F.col(key).isNotNull() & (F.col(DATE) <= as_of))
+    events = _events(key, changes, flows, first).where(F.col(key).isNotNull() & (F.col(DATE) <= as_of))
     # A rate is over the days that a dealer was watched. Most share those days, and are summed as one series.
     watched = with_watch(events, looks).withColumn("watched_to", F.least("watched_to", F.lit(last_known)))
     series = [key, *WATCH]
@@ -71,23 +71,26 @@ def _history(
     )
 
 
-def _events(changes: DataFrame, flows: DataFrame, first: date) -> DataFrame:
-    """A vehicle adds one to a level on the day that a row of its history begins, and takes it away where that ends."""
+def _events(key: str, changes: DataFrame, flows: DataFrame, first: date) -> DataFrame:
+    """A vehicle adds one to a level on the day that a row of its history begins, and takes it away where that ends.
+
+    Only flows need their dealer, for the days that it was watched. So the many changes of level are summed at once.
+    """
     status, sign = F.col("status_code"), 1 - 2 * F.col("is_end")
     cents = F.when(status == DEALER_STOCK, (100 * F.col("advertised_price")).cast("bigint"))
     conditions = [status == DEALER_STOCK, is_in_transit(status), status == FACTORY, cents.isNotNull()]
-    amounts = [*(condition.cast("bigint") for condition in conditions), cents]
-    ends = changes.select("*", F.posexplode(F.array("from_date", "end_date")).alias("is_end", "day"))
-    levels = ends.where(F.col("day").isNotNull()).select(
-        "model_id",
-        "dealer_id",
-        F.greatest("day", F.lit(first)).alias(DATE),
-        *((sign * amount).alias(name) for name, amount in zip(LEVELS, amounts, strict=True)),
+    amounts = dict(zip(LEVELS, [*(condition.cast("int") for condition in conditions), cents], strict=True))
+    ends = changes.withColumns(amounts).select(
+        key, *LEVELS, F.posexplode(F.array("from_date", "end_date")).alias("is_end", "day")
     )
+    dated = ends.where(F.col("day").isNotNull()).withColumn(DATE, F.greatest("day", F.lit(first)))
+    levels = dated.groupBy(key, DATE).agg(*(F.sum(sign * F.col(name)).alias(name) for name in LEVELS))
     sales = in_units(F.col("sales")).alias("sales")
     moves = flows.select("model_id", "dealer_id", F.col("flow_date").alias(DATE), "arrivals", sales)
     none = F.lit(0).cast("bigint")
-    return levels.withColumns(dict.fromkeys(FLOWS, none)).unionByName(moves.withColumns(dict.fromkeys(LEVELS, none)))
+    return levels.withColumns(dict.fromkeys(FLOWS, none)).unionByName(
+        moves.withColumns(dict.fromkeys(LEVELS, none)), allowMissingColumns=True
+    )
 
 
 def _sums(rows: DataFrame, group: list[str], columns: list[str]) -> DataFrame:

@@ -14,6 +14,7 @@ from pyspark.sql.types import StructType
 
 from audi.domain.feature_ids import brought_by_code
 from audi.domain.identity import base_model_id
+from audi.domain.rows import SEPARATOR
 from audi.engine.arrow import arrow_schema, frame, records, struct_type
 from audi.synthetic.authoring import MODEL_COLUMNS, RuleFile
 from audi.synthetic.generation import Cohort, Feature, Offer
@@ -78,7 +79,7 @@ class Plan:
             "model_year",
             "dealer_id",
             "msrp",
-            F.coalesce("option_codes", F.array().cast("array<string>")).alias("option_codes"),
+            F.coalesce(F.array_join("option_codes", SEPARATOR), F.lit("")).alias("code_set"),
         )
         return vehicles.join(F.broadcast(wanted), ["base_model_id", "model_year"], "inner")
 
@@ -98,7 +99,8 @@ class Plan:
 
         def on_executor(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
             for batch in batches:
-                code_sets = zip(batch["model_id"].to_pylist(), batch["option_codes"].to_pylist(), strict=True)
+                sets = (text.split(SEPARATOR) if text else [] for text in batch["code_set"].to_pylist())
+                code_sets = zip(batch["model_id"].to_pylist(), sets, strict=True)
                 rows = (
                     (n, row) for n, (model_id, codes) in enumerate(code_sets) for row in work(cohorts[model_id], codes)
                 )
@@ -109,7 +111,7 @@ class Plan:
                         origins.columns + results.columns, origins.schema.names + result.names
                     )
 
-        key = ("model_id", "option_codes")
+        key = ("model_id", "code_set")
         code_sets = sources.repartition(GENERATION_TASKS, *key).groupBy(*key).agg(vehicles.alias("vehicles"))
         kept = code_sets.select("model_id", "vehicles").schema
         return code_sets.mapInArrow(on_executor, StructType(kept.fields + result_type.fields))

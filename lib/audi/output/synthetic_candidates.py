@@ -34,7 +34,7 @@ def synthetic_candidates(
 def generate(plan: Plan, inventory: DataFrame, settings: Settings) -> DataFrame:
     if not plan.cohorts:
         return real_candidates(inventory, settings).limit(0)  # the columns, without starting a Python worker
-    vehicles = F.collect_set(F.struct("dealer_id", "source_model", "msrp"))
+    vehicles = F.collect_list(F.struct("dealer_id", "source_model", "msrp"))
     # Dealers travel as one array per signature, so that no shuffle carries the feature ids once per dealer.
     signatures = (
         plan.for_each_code_set(plan.sources(inventory), vehicles, partial(_expand, plan.repricings), _EXPANDED)
