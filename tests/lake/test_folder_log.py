@@ -6,6 +6,7 @@ from functools import partial
 from random import Random
 
 import pytest
+from pyarrow import parquet
 
 import support
 from audi.engine.arrow import frame, records
@@ -74,6 +75,25 @@ def test_a_hint_that_another_program_left_loses_no_commit(lake):
     (lake.place / "ops/example" / HINT).touch()
     write(lake, [(DAYS[0], 7)])
     assert by_delta(lake, 1) == [(DAYS[0], 7)]
+
+
+def test_a_writer_sees_what_the_engine_commits_between_its_own_writes(lake):
+    keyed = replace(TABLE, key=("n",))
+    with lake.writing():
+        write(lake, [(DAYS[0], 7)])
+        lake.merge(keyed, frame(lake.spark, TABLE.ddl, [{"snapshot_date": DAYS[1], "n": n} for n in (8, 9)]))
+        assert lake.count(TABLE) == 2
+        write(lake, [(DAYS[2], 1)])
+    assert by_delta(lake, 3) == [(DAYS[2], 1)]
+
+
+def test_each_file_holds_its_rows_in_the_declared_order(lake):
+    numbers = Random(1).sample(range(500), 500)
+    rows = frame(lake.spark, TABLE.ddl, [{"snapshot_date": DAYS[n % 2], "n": n} for n in numbers]).coalesce(1)
+    lake.replace(replace(TABLE, sorted_by=("n",)), rows)
+    files = sorted(lake.place.glob("ops/example/snapshot_date=*/*.parquet"))
+    stored = [parquet.ParquetFile(file).read()["n"].to_pylist() for file in files]
+    assert stored == [list(range(0, 500, 2)), list(range(1, 500, 2))]
 
 
 def test_replacing_no_days_keeps_every_row(lake):

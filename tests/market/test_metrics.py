@@ -131,7 +131,7 @@ def test_a_vehicle_with_no_model_or_dealer_is_in_the_flow_only(tables):
     assert tables.values(MODELS, "model_id") == ["Q3", "Q5", "RS5", "S8"]
     assert tables.values(DEALERS, "dealer_id") == sorted(LOOKED)
     assert tables.one(FLOW, "sales", flow_date=70) == 1
-    assert all(tables.values(FLOW, "flow_id"))
+    assert tables.one(FLOW, "flow_id", flow_date=70) == f"||{day(70)}"
 
 
 def test_a_short_inventory_window_shortens_the_sales_window(tables):

@@ -14,7 +14,7 @@ from audi.engine.engines import Engine
 from audi.errors import AudiError
 from audi.lake.delta import FORMAT_VERSION, PROPERTIES, Lake
 from audi.lake.ledger import LOADS, RUNS, Ledger
-from audi.lake.results import RESULTS
+from audi.lake.results import RESULTS, Result, results_of, save_results
 from audi.tables import registry
 from audi.tables.columns import Field
 from audi.tables.declaration import JOBS, log_table
@@ -91,6 +91,14 @@ def test_a_table_gains_and_loses_columns_and_keeps_its_rows_and_versions(spark, 
     ]
     assert sorted((row["code"], row["added"]) for row in rows_of(folder, new.name)) == [("A", None), ("B", ["x"])]
     assert records(lake.read(new, 1)) == [{"code": "A", "gone": 7, "day": date(2026, 3, 1)}]
+
+
+def test_a_run_replaces_its_own_results_and_no_other_runs(place):
+    lake, passed, failed = place[0], Result("a", "a.table", False), Result("a", "a.table", False, 1, ["x"])
+    other = Result("b", "a.table", True)
+    for run_id, results in [(101, [failed]), (102, [failed, other]), (102, [passed])]:
+        save_results(lake, run_id, results)
+    assert [results_of(lake, run_id) for run_id in (101, 102, 103)] == [[failed], [passed, other], []]
 
 
 def test_a_derived_history_gets_its_new_columns_empty(spark, place):

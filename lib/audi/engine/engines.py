@@ -10,9 +10,13 @@ from pathlib import Path
 from urllib.parse import quote
 from uuid import uuid4
 
+import pyarrow as pa
+from pyarrow import parquet
 from pyspark.sql import DataFrame, SparkSession
+from pyspark.sql import functions as F
 
 from audi.engine import checkpoint_hints
+from audi.engine.arrow import arrow_schema
 from audi.engine.scratch import scratch
 from audi.engine.session import get_session, is_on_databricks, require
 from audi.engine.tuning import SAIL_PARQUET, SPARK_PARQUET
@@ -54,6 +58,10 @@ class Engine:
     def computed_for_good(self, rows: DataFrame) -> DataFrame:
         """The same, for rows that a user may build on long after the result itself was dropped."""
         return self.computed_once(rows)
+
+    def with_comments(self, rows: DataFrame, comments: Mapping[str, str]) -> DataFrame:
+        """The same rows. A table that takes its columns from them gets these comments."""
+        return rows.select([F.col(name).alias(name, metadata={"comment": text}) for name, text in comments.items()])
 
     def way_to(self, lake: Path) -> Path:
         """The path by which the engine reaches a lake's folder."""
@@ -121,6 +129,13 @@ class Sail(Engine):
     def computed_for_good(self, rows: DataFrame) -> DataFrame:
         """In files that last as long as the process."""
         return _through_files(rows, tempfile.mkdtemp(dir=scratch()))
+
+    def with_comments(self, rows: DataFrame, comments: Mapping[str, str]) -> DataFrame:
+        """Sail takes a column's comment only from a file. An empty one lends them."""
+        columns = [field.with_metadata({"comment": comments[field.name]}) for field in arrow_schema(rows.schema)]
+        template = scratch() / f"{unique_name()}.parquet"
+        parquet.write_table(pa.schema(columns).empty_table(), template)
+        return self.spark.read.option("skipMetadata", "false").parquet(str(template)).unionByName(rows)
 
     def way_to(self, lake: Path) -> Path:
         """Sail would write to the percent-encoded spelling of a path, so it may go through a plainly named link."""

@@ -3,10 +3,8 @@
 import json
 import os
 import re
-import shutil
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import replace
 from datetime import date
 from pathlib import Path
 from typing import Any
@@ -75,6 +73,7 @@ class Lake:
         self.engine, self.place = engine, place
         self._folder = engine.way_to(place) if isinstance(place, Path) else None
         self._lease: Lease | None = None
+        self._open_logs: dict[str, FolderLog] | None = None
 
     def __repr__(self) -> str:
         return f"Lake({str(self.place)!r})"
@@ -118,7 +117,7 @@ class Lake:
     def save_rows(self, table: Table, rows: Sequence[dict[str, Any]], run_id: int | None = None) -> None:
         """Make these all the rows of a small table, or all those of one run."""
         self.ensure(table)
-        if log := self._log_to_write(table):
+        if log := self._log(table):
             log.replace_rows(rows, None if run_id is None else log.rows().filter(compute.field("run_id") != run_id))
             return
         new = frame(self.spark, table.ddl, rows)
@@ -208,7 +207,7 @@ class Lake:
             rows, on = self.read(table).where(f"NOT ({on_days(on)})").unionByName(rows).repartition(1), None
         if table.sorted_by:
             rows = rows.sortWithinPartitions(*filter(None, [table.partition_by]), *table.sorted_by)
-        if self._folder and self.engine.is_one_machine and (log := self._log_to_write(table)):
+        if self._folder and self.engine.is_one_machine and (log := self._log(table)):
             self._replace_files(table, log, rows, on, vet)
         else:
             self._replace_through_delta(table, rows, on, vet)
@@ -310,7 +309,11 @@ class Lake:
         with held, self.engine.sharing_reads():
             for table in self.place.glob("*/*"):  # a kill or another program may have left one
                 checkpoint_hints.drop(table)
-            yield
+            self._open_logs = {}
+            try:
+                yield
+            finally:
+                self._open_logs = None
 
     def has_writer(self) -> bool:
         """Whether a process holds the lake now. In a catalog, a killed one does until its lease lapses."""
@@ -332,26 +335,13 @@ class Lake:
             raise AudiError(f"{self.place}: another process took over this lake; run again when it has ended")
 
     def _rewrite_as_declared(self, table: Table, rows: DataFrame) -> None:
-        if not self._folder:
-            described = [F.col(f.name).alias(f.name, metadata={"comment": f.description}) for f in table.fields]
-            with self._view(rows.select(described)) as source:
-                self.spark.sql(
-                    f"CREATE OR REPLACE TABLE {self._sql_name(table)} {_about(table)} AS SELECT * FROM {source}"
-                )
+        rows = self.engine.with_comments(rows, {field.name: field.description for field in table.fields})
+        if self._folder:  # not every engine has the statement below
+            writer = rows.write.format("delta").mode("overwrite").option("overwriteSchema", "true")
+            writer.save(self._path(table), partitionBy=table.partition_by)
             return
-        # Sail has no such statement, and takes a column's comment only from a stored table. An empty one lends them.
-        template = replace(table, name=f"{table.name}-template", partition_by=None)
-        shutil.rmtree(self._path(template), ignore_errors=True)  # a kill may have left one
-        self.ensure(template)
-        writer = (
-            self._through_delta(template, None)
-            .unionByName(rows)
-            .write.format("delta")
-            .mode("overwrite")
-            .option("overwriteSchema", "true")
-        )
-        writer.save(self._path(table), partitionBy=table.partition_by)
-        shutil.rmtree(self._path(template))
+        with self._view(rows) as source:
+            self.spark.sql(f"CREATE OR REPLACE TABLE {self._sql_name(table)} {_about(table)} AS SELECT * FROM {source}")
 
     @contextmanager
     def _name_of(self, table: Table) -> Iterator[str]:
@@ -384,12 +374,15 @@ class Lake:
 
     def _log(self, table: Table, version: int | None = None) -> FolderLog | None:
         """None where only the engine's own Delta will do: in a catalog, or for a table that is more than its files."""
-        log = FolderLog(Path(self._path(table)), version) if self._folder else None
-        return log if log and log.is_plain_parquet else None
-
-    def _log_to_write(self, table: Table) -> FolderLog | None:
-        self._drop_checkpoint_hint(table)  # or the log would be opened through links, and a commit left among them
-        return self._log(table)
+        if not self._folder:
+            return None
+        # While a writer holds the lake, it keeps each table's newest log open.
+        open_logs = self._open_logs if self._open_logs is not None and version is None else {}
+        if log := open_logs.get(table.name):
+            log.catch_up()
+        else:
+            log = open_logs[table.name] = FolderLog(Path(self._path(table)), version)
+        return log if log.is_plain_parquet else None
 
     def _lock(self) -> FileLock:
         return FileLock(Path(self.place) / ".lock", timeout=0.2)  # has_writer holds it for an instant

@@ -48,7 +48,11 @@ class FolderLog:
 
     def __init__(self, folder: Path, version: int | None = None) -> None:
         self._folder = folder
-        self._table = DeltaTable(checkpoint_hints.without_hint(folder), version, STORAGE)
+        self._table = DeltaTable(folder, version, STORAGE)
+
+    def catch_up(self) -> None:
+        """Go on to the newest version. Opening the log anew would list all of it."""
+        self._table.update_incremental()
 
     @property
     def columns(self) -> StructType:
@@ -112,11 +116,11 @@ class FolderLog:
             partition_filters=None if dates is None else [(str(self._partition_by), "in", dates)],
             post_commithook_properties=NO_HOOKS,
         )
-        self._table.update_incremental()
+        self.catch_up()
         if self._table.version() % CHECKPOINT_EVERY == 0:
             self._table.create_checkpoint()
             self._table.cleanup_metadata()  # of what is past the log's retention
-            checkpoint_hints.drop(self._folder)
+        checkpoint_hints.drop(self._folder)
 
     @property
     def _partition_by(self) -> str | None:

@@ -99,7 +99,7 @@ class Plan:
 
         def on_executor(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
             for batch in batches:
-                sets = (text.split(SEPARATOR) if text else [] for text in batch["code_set"].to_pylist())
+                sets = ([code for code in text.split(SEPARATOR) if code] for text in batch["code_set"].to_pylist())
                 code_sets = zip(batch["model_id"].to_pylist(), sets, strict=True)
                 rows = (
                     (n, row) for n, (model_id, codes) in enumerate(code_sets) for row in work(cohorts[model_id], codes)
