@@ -16,10 +16,11 @@ from audi.domain.rows import stacked
 from audi.engine.arrow import frame, records
 from audi.errors import AudiError
 from audi.lake.delta import Lake
-from audi.lake.ledger import Ledger
+from audi.lake.ledger import Ledger, Run
 from audi.lake.loads import day_changes
 from audi.lake.publish import Publish, ledger_of
 from audi.lake.recipe import recipe_changes
+from audi.lake.weeks import only
 from audi.tables import registry
 from audi.tables.columns import Field
 from audi.tables.declaration import WEEK, Table
@@ -61,7 +62,7 @@ class Diff:
 
     def causes(self) -> list[str]:
         """What else differs between the two runs, beside the days that they held."""
-        ledger, (first, last) = self.after.ledger, sorted((self.before.run, self.after.run), key=attrgetter("run_id"))
+        ledger, (first, last) = self.after.ledger, self._in_order
         found = recipe_changes(self.before.run, self.after.run)
         for earlier, run in pairwise(run for run in ledger.publishes if first.run_id <= run.run_id <= last.run_id):
             # Before format 3 a run did not record them, and only the last change to each day is known.
@@ -70,8 +71,10 @@ class Diff:
         return found
 
     def _changes(self, table: Table) -> DataFrame:
-        old, new = self._side(table, self.before), self._side(table, self.after)
-        pairs = old.toDF("match", "old_key", "old").join(new.toDF("match", "new_key", "new"), "match", "full")
+        old = self._side(table, self.before).toDF("match", "old_key", "old_is_linked", "old")
+        new = self._side(table, self.after).toDF("match", "new_key", "new_is_linked", "new")
+        is_linked = F.coalesce("old_is_linked", "new_is_linked", F.lit(False))
+        pairs = old.join(new, "match", "full").where(is_linked | ~F.col("old").eqNullSafe(F.col("new")))
         # An order and a VIN that were two rows on one side can be one row on the other.
         is_shared = F.count("*").over(Window.partitionBy("match")) > 1
         kind = (
@@ -106,14 +109,22 @@ class Diff:
         return beside.withColumn("name", F.nullif(name, F.lit("")))
 
     def _side(self, table: Table, own: Publish) -> DataFrame:
-        """(what to match on, the key, the row). A table or a column that the run did not have is empty."""
+        """(what to match on, the key, whether an order links to it, the row). What the run did not have is empty."""
         rows = own.read_as_declared(table.name)
+        if table.upkeep == "by vehicle":  # the other weeks lie in files that both versions share
+            rows = only(self.after.ledger.weeks_derived(table, *self._in_order), rows)
         key = [F.col(name).cast("string") for name in table.key]
-        match = key
+        match, is_linked = key, F.lit(False)
         if table.key[0] == "inventory_id":
-            rows = rows.join(F.broadcast(self._links[own.run.run_id]), "inventory_id", "left")
-            match = [F.coalesce("vin_id", "inventory_id"), *key[1:]]
-        return rows.select(F.concat_ws("|", *match), F.concat_ws("|", *key), F.struct(*table.columns))
+            links = self._links[own.run.run_id]
+            vins = links.select(F.col("vin_id").alias("inventory_id"), F.lit(True).alias("is_linked")).distinct()
+            rows = rows.join(F.broadcast(links), "inventory_id", "left").join(F.broadcast(vins), "inventory_id", "left")
+            match, is_linked = [F.coalesce("vin_id", "inventory_id"), *key[1:]], F.col("is_linked")
+        return rows.select(F.concat_ws("|", *match), F.concat_ws("|", *key), is_linked, F.struct(*table.columns))
+
+    @property
+    def _in_order(self) -> list[Run]:
+        return sorted((self.before.run, self.after.run), key=attrgetter("run_id"))
 
     @cached_property
     def _links(self) -> dict[int, DataFrame]:

@@ -12,6 +12,7 @@ from audi.config.feeds import as_of_day
 from audi.errors import AudiError
 from audi.lake.delta import FORMAT_VERSION, Lake
 from audi.lake.loads import LOADS, Load
+from audi.lake.weeks import Weeks, joined
 from audi.tables.columns import Field
 from audi.tables.declaration import Table, log_table
 
@@ -77,7 +78,7 @@ class Run:
     overrides: str | None = None  # None before format 3
     day_changes: list[str] = field(default_factory=list)
     watermarks: dict[str, date] = field(default_factory=dict)
-    derived_weeks: dict[str, list[date] | None] = field(default_factory=dict)
+    derived_weeks: dict[str, Weeks] = field(default_factory=dict)
     rebuild_reasons: list[str] = field(default_factory=list)
 
     @property
@@ -137,6 +138,13 @@ class Ledger:
     def loads_since(self, run: Run | None) -> list[Load]:
         """The days that changed after a run."""
         return [load for load in self.loads.values() if run is None or load.run_id > run.run_id]
+
+    def weeks_derived(self, table: Table, after: Run, up_to: Run) -> Weeks:
+        """Those in which a table that is kept by vehicle may differ between two publishes."""
+        if after.format_version < 4:  # it had no weeks
+            return None
+        between = (run for run in self.publishes if after.run_id < run.run_id <= up_to.run_id)
+        return joined(run.derived_weeks.get(table.name, []) for run in between)
 
     def save_runs(self) -> None:
         self._save(RUNS, self.runs)

@@ -9,10 +9,10 @@ from datetime import date
 
 from pyspark.sql import DataFrame
 
+from audi.lake.weeks import Weeks, joined, only, weeks_of
 from audi.pipeline import folding
 from audi.pipeline.guarding import write_guarded
-from audi.pipeline.weeks import STRAYED, Weeks, joined, only, weeks_of
-from audi.pipeline.work import Work
+from audi.pipeline.work import STRAYED, Work
 from audi.tables import registry
 from audi.tables.declaration import AS_OF, Table
 

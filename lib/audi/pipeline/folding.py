@@ -14,10 +14,10 @@ from audi.domain.rows import stacked
 from audi.lake.delta import on_days
 from audi.lake.ledger import Run
 from audi.lake.loads import Load, batches
+from audi.lake.weeks import Weeks, joined, only, weeks_of
 from audi.pipeline import planning
 from audi.pipeline.guarding import write_guarded
-from audi.pipeline.weeks import STRAYED, Weeks, joined, only, weeks_of
-from audi.pipeline.work import Work, loads_of
+from audi.pipeline.work import STRAYED, Work, loads_of
 from audi.tables import registry
 from audi.tables.declaration import WEEK, Table
 
@@ -84,8 +84,7 @@ def _weeks_to_undo(work: Work, table: Table, base: Run | None) -> Weeks:
     if work.has_strayed(table):
         work.say_why_rebuilt(table, STRAYED)
         return None
-    since = (run for run in work.ledger.publishes if run.run_id > base.run_id)
-    return joined(run.derived_weeks.get(table.name, []) for run in since)
+    return work.ledger.weeks_derived(table, base, last)
 
 
 def _days_of(work: Work, name: str, loads: list[Load], days: list[date]) -> DataFrame:

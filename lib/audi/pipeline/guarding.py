@@ -12,8 +12,8 @@ from audi.domain.rows import SEPARATOR
 from audi.engine.windows import Along, bucketed
 from audi.lake.ledger import Run
 from audi.lake.results import Result
+from audi.lake.weeks import Weeks, only
 from audi.pipeline.checking import BlockedError, tally
-from audi.pipeline.weeks import Weeks, only
 from audi.pipeline.work import Work
 from audi.tables.declaration import Table
 from audi.tables.hashes import reached_by_rules

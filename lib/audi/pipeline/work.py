@@ -20,6 +20,8 @@ from audi.loading.intake import Intake
 from audi.tables import registry
 from audi.tables.declaration import AS_OF, Table
 
+STRAYED = "a run that failed, or another program, wrote to it after the last publish"
+
 
 @dataclass
 class Work:

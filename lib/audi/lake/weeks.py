@@ -12,8 +12,6 @@ from audi.tables.declaration import WEEK
 
 Weeks = list[date] | None  # their Mondays in order; None stands for all
 
-STRAYED = "a run that failed, or another program, wrote to it after the last publish"
-
 
 def joined(groups: Iterable[Weeks]) -> Weeks:
     found: set[date] = set()
