@@ -7,7 +7,7 @@ UV := .tools/uv-$(UV_VERSION)/bin/uv
 INSTALL := $(UV) pip install --quiet --compile-bytecode --only-binary :all: --no-binary pyspark,pyspark-client,audi-lakehouse
 BIN := .venv/bin
 
-.PHONY: setup demo test test-system test-upgrade test-serverless newest-python test-all lint docs lock
+.PHONY: setup demo test test-spark test-sail test-system test-upgrade test-serverless newest-python test-all lint docs lock
 
 setup: .venv/installed
 
@@ -26,9 +26,12 @@ $(UV):
 demo: setup
 	$(BIN)/audi demo
 
+# Side by side, since neither engine keeps two cores busy on so little data.
 test: setup
-	$(BIN)/pytest -m 'not system'
-	$(BIN)/pytest -m 'not system' --engine sail
+	$(MAKE) --no-print-directory --jobs 2 test-spark test-sail
+
+test-spark test-sail: setup
+	$(BIN)/pytest --quiet --durations 15 -m 'not system' --engine $(@:test-%=%)
 
 test-system: setup
 	$(BIN)/pytest -m system

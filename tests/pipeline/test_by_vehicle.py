@@ -9,6 +9,9 @@ from pathlib import Path
 import pytest
 
 import support
+from audi.audit.diff import Diff
+from audi.engine.arrow import records
+from audi.lake.ledger import Ledger
 from audi.tables import registry
 from audi.tables.declaration import WEEK
 from payloads import INLAND, STOCK, Landing, car, carline, day, hashed, order, page, span, vin
@@ -113,6 +116,17 @@ def test_each_morning_derives_only_the_weeks_that_something_reached(mornings):
 def test_a_settled_vehicles_files_stay_as_they_are(mornings):
     for name, files in mornings.settled_files.items():
         assert files_of_week(mornings.folder / "lake", name, SETTLED) == files != set(), name
+
+
+@pytest.mark.parametrize("runs", [(1, 3), (6, 5)])
+def test_diff_misses_nothing_in_the_weeks_that_it_passes_over(mornings, monkeypatch, runs):
+    def changes():
+        lake = support.open_lake(mornings.folder / "lake")
+        return sorted(map(str, records(Diff.between(lake, *runs).rows(INVENTORY))))
+
+    found = changes()
+    monkeypatch.setattr(Ledger, "weeks_derived", lambda *_: None)
+    assert found == changes() != []
 
 
 def test_the_merge_names_its_weeks(mornings):

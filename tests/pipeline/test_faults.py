@@ -49,6 +49,11 @@ def spoil(monkeypatch, name, change):
     [
         ("consolidated.dealers", lambda rows: rows.unionByName(rows.orderBy("dealer_id").limit(1))),
         pytest.param(
+            "consolidated.dealers",
+            lambda rows: rows.unionByName(rows.limit(1).withColumn("dealer_id", F.lit(None).cast("string"))),
+            marks=pytest.mark.many_runs,
+        ),
+        pytest.param(
             "days_to_lot.status_codes",
             lambda rows: rows.withColumn("status_code", F.nullif("status_code", F.lit("PORT"))),
             marks=pytest.mark.many_runs,

@@ -68,7 +68,7 @@ def undated_catalogs(features: DataFrame) -> DataFrame:
 
 
 def _placed(files: DataFrame, carline_models: DataFrame, years: DataFrame, models: DataFrame) -> DataFrame:
-    """Each file with its identity: the one the carline feed last gave its id, else what the id itself says."""
+    """Each id's last file under each identity: the one the carline feed last gave it, else what the id itself says."""
     statements = first_rows_of_days(carline_models, ["model_catalog_id"], "feed_position").select(
         *FILE, F.lit(False).alias("is_file"), *(F.col(name).alias(f"stated_{name}") for name in IDENTITY)
     )
@@ -82,6 +82,8 @@ def _placed(files: DataFrame, carline_models: DataFrame, years: DataFrame, model
     spelled = (
         timeline.withColumns(last_stated)
         .where("is_file")
+        .groupBy("model_catalog_id", *last_stated)
+        .agg(F.max(DAY).alias(DAY))
         .withColumns(parse_catalog_id(F.col("model_catalog_id"))._asdict())
         .join(years, DATED_ID, "left")
         .withColumnRenamed("inventory_year", "sales_model_year")

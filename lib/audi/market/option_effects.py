@@ -16,7 +16,7 @@ from audi.config.settings import Settings
 from audi.domain.choices import choices
 from audi.domain.lifecycle import has_a_buyer
 from audi.domain.names import line_names
-from audi.domain.rows import SEPARATOR, first_rows
+from audi.domain.rows import first_rows
 from audi.engine.arrow import frame
 from audi.market import cox
 from audi.market.figures import CONFIDENCE, Z
@@ -61,7 +61,7 @@ def option_effects(
 ) -> DataFrame:
     """One row per model line and package, option or color: how much faster it sells, all else equal."""
     offered = choices(features, models)
-    stock = _stock(inventory, offered, as_of, settings).toArrow().sort_by("inventory_id")
+    stock = _stock(inventory, offered, as_of, settings).toArrow()
     lines = compute.unique(stock["model_code"]).to_pylist()
     with threadpool_limits(1):  # on matrices this small, further threads only spin
         rows = [row for line in lines for row in _effects(stock.filter(compute.equal(stock["model_code"], line)), line)]
@@ -82,22 +82,31 @@ def _stock(inventory: DataFrame, offered: DataFrame, as_of: date, settings: Sett
     counts = F.col("stay_days").isNotNull() & F.col("model_id").isNotNull() & ~has_a_buyer().eqNullSafe(True)
     by_model = offered.groupBy("model_id").agg(F.collect_list("pr3_id").alias("offered"))
     stays = with_stay(inventory, as_of, settings).where(counts).join(F.broadcast(by_model), "model_id", "left")
-    stays = stays.withColumn("chosen", F.array_intersect("option_codes", "offered"))
-    options = F.transform("chosen", lambda code: F.concat(F.lit(OPTION + SEPARATOR), code))
-    colors = F.array_compact(F.array(*(F.concat(F.lit(kind + SEPARATOR), kind) for kind in COLORS)))
-    traits = F.when(F.col("chosen").isNull(), colors).otherwise(F.concat(options, colors))
-    return stays.select("inventory_id", "model_code", "model_id", "stay_days", "has_sold", traits.alias("traits"))
+    options = F.array_intersect("option_codes", "offered").alias(OPTION)
+    return stays.select("inventory_id", "model_code", "model_id", "stay_days", "has_sold", options, *COLORS)
+
+
+def _traits(stock: pa.Table) -> tuple[list[tuple[str, str]], cox.Floats]:
+    """The kind and code of each trait, and a column for each that is 1 for the vehicles that have it."""
+    options = stock[OPTION].combine_chunks()
+    stated = {OPTION: (compute.list_flatten(options), compute.list_parent_indices(options).to_numpy())}
+    for kind in COLORS:
+        stated[kind] = stock[kind].combine_chunks().drop_null(), np.flatnonzero(stock[kind].is_valid())
+    traits, columns = [], []
+    for kind, (codes, vehicles) in stated.items():
+        named = codes.dictionary_encode()
+        traits += [(kind, code) for code in named.dictionary.to_pylist()]
+        columns.append(has := np.zeros((len(stock), len(named.dictionary))))
+        has[vehicles, named.indices.to_numpy()] = 1
+    return traits, np.hstack(columns)
 
 
 def _effects(stock: pa.Table, line: str) -> Iterator[Row]:
     """The rows of one model line. Those with enough sales have a ratio, and the `chance` of one so far from 1."""
-    listed = stock["traits"].combine_chunks()
-    named = compute.list_flatten(listed).dictionary_encode()
-    traits = [name.split(SEPARATOR, 1) for name in named.dictionary.to_pylist()]
+    stock = stock.sort_by("inventory_id")  # or the last digits would follow the engine's order
+    traits, has = _traits(stock)
     if not traits:
         return
-    has = np.zeros((len(stock), len(traits)))
-    has[compute.list_parent_indices(listed).to_numpy(), named.indices.to_numpy()] = 1
     models = stock["model_id"].combine_chunks().dictionary_encode().indices.to_numpy().astype(np.int64)
     has_sold = stock["has_sold"].to_numpy().astype(float)
     effects, covariance = cox.fit(has, models, stock["stay_days"].to_numpy().astype(np.int64), has_sold)

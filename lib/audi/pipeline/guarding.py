@@ -30,8 +30,10 @@ def write_guarded(work: Work, table: Table, rows: DataFrame, weeks: Weeks = None
     rest = _rows_in_other_weeks(work, table, weeks)
 
     def vet(rows: DataFrame) -> None:
-        with _naming_bad_keys(table, rows):
-            count = rest + _with_key_guard(table, rows.select(*table.key)).count()
+        [(own, keys)] = rows.agg(F.count("*"), F.count_distinct(*table.key)).collect()  # a null is not counted
+        if keys < own:
+            raise _bad_keys(table, rows)
+        count = rest + own
         _refuse_collapse(work, table, rows, count, weeks)
         work.run.row_counts[table.name] = count
 
@@ -88,16 +90,19 @@ def _may_shrink(work: Work, table: Table, last: Run) -> bool:
 
 @contextmanager
 def _naming_bad_keys(table: Table, rows: DataFrame) -> Iterator[None]:
-    """The guard fails deep in the engine. This finds the rows at fault."""
+    """The guard fails deep in the engine, and cannot say which rows are at fault."""
     try:
         yield
     except Exception as error:
         if BAD_KEY not in str(error):
             raise
-        offenders = _with_has_bad_key(table, rows).where("has_bad_key").select(*table.key)
-        result = Result("unique_key", table.name, True, *tally(offenders))
-        problem = f"{result.offending_rows} rows have {BAD_KEY}, such as {result.samples[0]}"
-        raise BlockedError(result, problem) from None
+        raise _bad_keys(table, rows) from None
+
+
+def _bad_keys(table: Table, rows: DataFrame) -> BlockedError:
+    offenders = _with_has_bad_key(table, rows).where("has_bad_key").select(*table.key)
+    result = Result("unique_key", table.name, True, *tally(offenders))
+    return BlockedError(result, f"{result.offending_rows} rows have {BAD_KEY}, such as {result.samples[0]}")
 
 
 def _with_key_guard(table: Table, rows: DataFrame) -> DataFrame:
