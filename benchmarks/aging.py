@@ -16,7 +16,7 @@ from pathlib import Path
 import audi
 from audi.simulator import Market
 from audi.tables import registry
-from pipeline import BIN, ROOT, SEED, bytes_in, link_morning, measure
+from timing import BIN, ROOT, SEED, bytes_in, link_morning, measure
 
 YOUNG, REPEATS = 30, 7
 
@@ -64,7 +64,7 @@ def again(morning: Path, engine: str) -> float:
     shutil.rmtree(morning / "lake", ignore_errors=True)
     shutil.copytree(morning / "before", morning / "lake")
     command = [BIN / "audi", "run", "--landing", morning / "landing", "--lake", morning / "lake", "--engine", engine]
-    return measure([command], morning / "log").seconds
+    return measure(command, morning / "log").seconds
 
 
 def rows(lake: audi.Lakehouse, name: str) -> list[int]:

@@ -8,8 +8,6 @@ from math import floor
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from market_scores import Read, Row, effect_scores, lot_scores, mean, supply_scores
-
 from audi.cli.output import print_json, print_rows
 from audi.config.settings import Settings
 from audi.days_to_lot.arrivals import APPEARED, ON_THE_LOT
@@ -19,6 +17,7 @@ from audi.lake.locating import lake_of
 from audi.pipeline import running
 from audi.simulator import TASTES, Market, Truth
 from audi.tables.registry import find_table
+from market_scores import Read, Row, effect_scores, lot_scores, mean, supply_scores
 
 
 def lakes(market: Market, ages: list[int], engine: str) -> Iterator[tuple[int, Read]]:
