@@ -2,7 +2,8 @@
 
     python benchmarks/aging.py --work DIR [--days 400] [--dealers 12] [--engine sail]
 
-If it is stopped, the same command goes on from the morning that it had reached.
+The mornings share one process, in which Sail keeps about 20 MB of each. If it is stopped, the same command goes
+on from the morning that it had reached.
 The young morning and the last are then run again by turns, each on a copy of the lake as it found it, so that a
 machine whose speed drifts treats both alike. At the end, the tables are compared with those of one backfill.
 """
@@ -37,7 +38,7 @@ def main() -> None:
     done = len(list(work.glob("done/*")))
     for number, day in list(enumerate(market.days, 1))[done:]:
         link_morning(work / "landed", work / "landing", day)
-        if number in timed:
+        if number in timed and not (work / f"morning {number}").exists():
             shutil.copytree(work / "lake", work / f"morning {number}/before")
             link_morning(work / "landed", work / f"morning {number}/landing", day)
         for reason in lake.run(day).run.rebuild_reasons:

@@ -60,11 +60,13 @@ def shared_rules(folder: Path) -> Path:
 def costs_of(runners: list[Runner], given: argparse.Namespace) -> dict[tuple[str, str, str], list[Cost]]:
     """What each wanted step cost one engine or the peer, by size, step and interface."""
     costs, name = defaultdict(list), runners[0].name
-    reuses = given.reuse_backfill and name in given.engines["backfill" in given.steps :]
+    history = "history of the peer" if name == "peer" else "history"
+    keeps_history = name in ("peer", *given.engines[:1])
+    reuses = given.reuse_backfill and not (keeps_history and "backfill" in given.steps)
     for runner in runners:
         shutil.rmtree(runner.lake, ignore_errors=True)
         if reuses:
-            linked_copy(runner.folder / "history", runner.lake)
+            linked_copy(runner.folder / history, runner.lake)
     for turn in zip(*(runner.steps() for runner in runners), strict=True):
         for runner, step in zip(runners, turn, strict=True):
             is_wanted = step.name in given.steps and step.interface in given.interfaces
@@ -75,8 +77,8 @@ def costs_of(runners: list[Runner], given: argparse.Namespace) -> dict[tuple[str
             cost = cost._replace(megabytes_written=(bytes_in(step.lake) - before) / 1e6)
             costs[runner.folder.name, step.name, step.interface].append(cost)
             print(runner.folder.name, name, step.name, step.interface, *map("{:.1f}".format, cost), file=sys.stderr)
-            if step.name == "a week" and name == given.engines[0]:
-                linked_copy(runner.lake, runner.folder / "history")
+            if step.name == "a week" and keeps_history:
+                linked_copy(runner.lake, runner.folder / history)
     return costs
 
 
@@ -86,7 +88,7 @@ def main() -> None:
     parser.add_argument("--peer", default="")
     parser.add_argument("--seed", type=int, default=SEED)
     parser.add_argument("--sizes", nargs="+", choices=SIZES, default=["demo", "month", "year"])
-    parser.add_argument("--engines", nargs="+", choices=["spark", "sail"], default=["spark", "sail"])
+    parser.add_argument("--engines", nargs="*", choices=["spark", "sail"], default=["spark", "sail"])
     parser.add_argument("--steps", nargs="+", choices=STEPS, default=STEPS)
     parser.add_argument("--interfaces", nargs="+", choices=INTERFACES, default=INTERFACES)
     parser.add_argument("--reuse-backfill", action="store_true", help="start from the last lake that was backfilled")

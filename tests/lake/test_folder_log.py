@@ -6,6 +6,7 @@ from functools import partial
 from random import Random
 
 import pytest
+from deltalake import TableFeatures
 from pyarrow import parquet
 
 import support
@@ -100,6 +101,19 @@ def test_replacing_no_days_keeps_every_row(lake):
     write(lake, [(DAYS[0], 7)])
     write(lake, [], [])
     assert pairs(lake.read(TABLE)) == [(DAYS[0], 7)]
+
+
+def test_a_table_with_a_later_feature_is_vetted_and_written_by_spark_and_refused_by_sail(lake):
+    write(lake, [(DAYS[0], 7)])
+    support.delta_table(lake.place, TABLE.name).alter.add_feature(TableFeatures.DeletionVectors, True)
+    if support.ENGINE == "sail":
+        with pytest.raises(AudiError, match=r"gave ops\.example a Delta feature; use --engine spark"):
+            write(lake, [(DAYS[0], 8)])
+        assert lake.version(TABLE) == 2
+    else:
+        seen = []
+        write(lake, [(DAYS[0], 8)], None, lambda rows: seen.extend(pairs(rows)))
+        assert seen == by_delta(lake, 3) == [(DAYS[0], 8)]
 
 
 def test_an_engine_that_writes_to_another_disk_empties_nothing(lake, monkeypatch):

@@ -26,6 +26,7 @@ class Engine:
     """Spark, in any of its forms. The session starts when it is first needed."""
 
     parquet_options: Mapping[str, str] = SPARK_PARQUET
+    can_insert_by_path = True
 
     def __init__(self, session: Callable[[], SparkSession]) -> None:
         self._session = session
@@ -98,6 +99,7 @@ class Engine:
 
 class Sail(Engine):
     parquet_options = SAIL_PARQUET
+    can_insert_by_path = False
 
     @contextmanager
     def sharing_reads(self) -> Iterator[None]:

@@ -215,6 +215,8 @@ class Lake:
     def _replace_through_delta(
         self, table: Table, rows: DataFrame, on: Collection[date] | None, vet: Vet | None
     ) -> None:
+        if not self.engine.can_insert_by_path:
+            raise AudiError(f"{self.place}: another program gave {table.name} a Delta feature; use --engine spark")
         if vet:
             vet(rows := self.engine.computed_once(rows))
         rows, name = rows.select(self.read(table).columns), self._sql_name(table)  # an INSERT goes by position
