@@ -2,7 +2,7 @@
 
     python benchmarks/aging.py --work DIR [--days 400] [--dealers 12] [--engine sail]
 
-The mornings share one process, in which Sail keeps about 20 MB of each. If it is stopped, the same command goes
+The mornings share one process, which on Sail grows with each. If it is stopped, the same command goes
 on from the morning that it had reached.
 The young morning and the last are then run again by turns, each on a copy of the lake as it found it, so that a
 machine whose speed drifts treats both alike. At the end, the tables are compared with those of one backfill.
