@@ -4,6 +4,7 @@
 
 The peer is called as `COMMAND run --landing DIR --lake DIR --rules DIR`, with `--date` or `--from` and `--to`.
 Markets are landed under DIR once and kept, so give each seed a DIR of its own. The lakes stay too, for comparing.
+Without the steps `backfill` and `a week`, the later ones go on from the last benchmark that had them.
 The sizes take each step by turns, so that a machine whose speed drifts treats them alike. A step that is taken three
 times, as the daily run is, gives its medians. In the size `restless`, every listing changes every day.
 """
@@ -21,7 +22,7 @@ from pathlib import Path
 import yaml
 
 from audi.simulator import Market
-from steps import INTERFACES, STEPS, Runner
+from steps import INTERFACES, LOADING, STEPS, Runner
 from timing import ROOT, SEED, Cost, bytes_in, linked_copy, measure
 
 BEYOND_A_PEER = ["formatted price", "empty file", "missing file"]  # left out, so that the lakes can be compared
@@ -59,26 +60,24 @@ def shared_rules(folder: Path) -> Path:
 
 def costs_of(runners: list[Runner], given: argparse.Namespace) -> dict[tuple[str, str, str], list[Cost]]:
     """What each wanted step cost one engine or the peer, by size, step and interface."""
-    costs, name = defaultdict(list), runners[0].name
-    history = "history of the peer" if name == "peer" else "history"
-    keeps_history = name in ("peer", *given.engines[:1])
-    reuses = given.reuse_backfill and not (keeps_history and "backfill" in given.steps)
-    for runner in runners:
+    costs, first = defaultdict(list), runners[0]
+    wanted = set(given.steps) & set(given.peer_steps if first.peer else STEPS)
+    for runner in runners if wanted & set(LOADING) else []:
         shutil.rmtree(runner.lake, ignore_errors=True)
-        if reuses:
-            linked_copy(runner.folder / history, runner.lake)
-    for turn in zip(*(runner.steps() for runner in runners), strict=True):
+        if "backfill" not in wanted:
+            linked_copy(runner.history, runner.lake)
+    for turn in zip(*(runner.steps(wanted) for runner in runners), strict=True):
         for runner, step in zip(runners, turn, strict=True):
-            is_wanted = step.name in given.steps and step.interface in given.interfaces
-            if not is_wanted or (reuses and step.name in ("backfill", "a week")):
+            if step.interface not in given.interfaces:
                 continue
             before = bytes_in(step.lake)
             cost = measure(step.command, runner.lake.with_suffix(".log"))
             cost = cost._replace(megabytes_written=(bytes_in(step.lake) - before) / 1e6)
             costs[runner.folder.name, step.name, step.interface].append(cost)
-            print(runner.folder.name, name, step.name, step.interface, *map("{:.1f}".format, cost), file=sys.stderr)
-            if step.name == "a week" and keeps_history:
-                linked_copy(runner.lake, runner.folder / history)
+            figures = map("{:.1f}".format, cost)
+            print(runner.folder.name, runner.name, step.name, step.interface, *figures, file=sys.stderr)
+            if step.name == "a week":
+                linked_copy(runner.lake, runner.history)
     return costs
 
 
@@ -86,12 +85,12 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--work", type=Path, required=True)
     parser.add_argument("--peer", default="")
+    parser.add_argument("--peer-steps", nargs="+", choices=[*LOADING, "demo"], default=LOADING)
     parser.add_argument("--seed", type=int, default=SEED)
     parser.add_argument("--sizes", nargs="+", choices=SIZES, default=["demo", "month", "year"])
     parser.add_argument("--engines", nargs="*", choices=["spark", "sail"], default=["spark", "sail"])
     parser.add_argument("--steps", nargs="+", choices=STEPS, default=STEPS)
     parser.add_argument("--interfaces", nargs="+", choices=INTERFACES, default=INTERFACES)
-    parser.add_argument("--reuse-backfill", action="store_true", help="start from the last lake that was backfilled")
     given = parser.parse_args()
     os.environ["PYSPARK_PYTHON"] = sys.executable  # by which spark-submit finds Spark
     work = given.work.absolute()
@@ -106,7 +105,7 @@ def main() -> None:
     print("|---|---|---|---|--:|--:|--:|--:|")
     peers: dict[tuple[str, str], Cost] = {}
     for name in ["peer"] * bool(given.peer) + given.engines:
-        runners = [Runner(name, folder, rules, given.peer) for folder in folders]
+        runners = [Runner(name, folder, rules, given.peer if name == "peer" else "") for folder in folders]
         for (size, step, interface), costs in costs_of(runners, given).items():
             cost = Cost(*map(statistics.median, zip(*costs, strict=True)))
             peers |= {(size, step): cost} if name == "peer" else {}

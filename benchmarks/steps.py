@@ -3,7 +3,7 @@
 import shlex
 import shutil
 import sys
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from datetime import timedelta
 from pathlib import Path
@@ -19,7 +19,8 @@ from timing import BIN, ROOT, Command, link_morning, linked_copy
 LOADING = ["backfill", "a week", "daily", "rerun", "correction"]  # a peer can take these too
 READING = ["start-up", "status", "explain", "show", "sql", "metrics", "diff", "report", "rules", "doctor"]
 AMENDING = ["withdraw", "accept", "maintain", "import"]
-STEPS = [*LOADING, *READING, *AMENDING]
+ALONE = ["jars", "demo"]  # these need no market
+STEPS = [*LOADING, *READING, *AMENDING, *ALONE]
 CLI, PYTHON, SUBMIT = INTERFACES = ["CLI", "Python", "spark-submit"]
 
 PORTAL = "accessaudi_inventory"
@@ -41,7 +42,7 @@ class Runner:
     name: str
     folder: Path
     rules: Path
-    peer: str = ""
+    peer: str = ""  # its command, if this is the peer
 
     @property
     def lake(self) -> Path:
@@ -51,18 +52,24 @@ class Runner:
     def landing(self) -> Path:
         return self.folder / "morning"
 
-    def steps(self) -> Iterator[Step]:
-        yield from self._loading()
-        if self.name != "peer":
-            yield from self._reading()
-            yield from self._amending()
+    @property
+    def history(self) -> Path:
+        """Where its backfill is kept for later benchmarks. The engines share one."""
+        return self.folder / ("history of the peer" if self.peer else "history")
+
+    def steps(self, wanted: Collection[str]) -> Iterator[Step]:
+        """Those that are wanted. Where none loads, they use the lake that the last benchmark left."""
+        groups = [(LOADING, self._loading), (READING, self._reading), (AMENDING, self._amending), (ALONE, self._alone)]
+        for names, group in groups:
+            if set(names) & set(wanted):
+                yield from (step for step in group() if step.name in wanted)
 
     def _loading(self) -> Iterator[Step]:
         """The history ends in a week and three days of their own, as that of a lake in use does."""
         shutil.rmtree(self.landing, ignore_errors=True)
         for step, days_ago in (("backfill", 10), ("a week", 3), ("daily", 2), ("daily", 1), ("daily", 0)):
             link_morning(self.folder / "landing", self.landing, day := LAST_DAY - timedelta(days_ago))
-            if day == LAST_DAY and self.name != "peer":
+            if day == LAST_DAY and not self.peer:
                 yield from self._last_morning_elsewhere()
             yield self._run(step, "--date", day)
         yield self._run("rerun", "--date", LAST_DAY)
@@ -111,9 +118,17 @@ class Runner:
         shutil.rmtree(imported := self.folder / "imported", ignore_errors=True)
         yield Step("import", CLI, [BIN / "audi", "import", day, "--landing", imported], imported)
 
+    def _alone(self) -> Iterator[Step]:
+        shutil.rmtree(out := self.folder / "out", ignore_errors=True)
+        if self.peer:
+            yield Step("demo", CLI, [*shlex.split(self.peer), "demo", "--out", out], out)
+        else:
+            yield Step("jars", CLI, [BIN / "audi", "jars"], out)
+            yield Step("demo", CLI, [BIN / "audi", "demo", "--out", out, "--engine", self.name], out)
+
     def _run(self, step: str, *days: object) -> Step:
         words = ["run", "--landing", self.landing, "--rules", self.rules, *days]
-        if self.name == "peer":
+        if self.peer:
             return Step(step, CLI, [*shlex.split(self.peer), *words, "--lake", self.lake], self.lake)
         return self._cli(step, words)
 

@@ -13,7 +13,6 @@ from audi.engine.checkpoint_hints import HINT
 from audi.tables.registry import find_table
 
 INVENTORY = find_table("inventory")
-CHECKPOINT = 10  # Delta writes one at this version
 
 
 def files_of(folder):
@@ -50,9 +49,9 @@ def test_every_read_works_beside_a_writer_and_behind_a_checkpoint_and_changes_no
         return json.loads(command(lake, *words, "--json"))
 
     with writer.writing():
-        while writer.version(INVENTORY) < CHECKPOINT:
+        while not hint.exists():
             writer.replace(INVENTORY, writer.read(INVENTORY).limit(1))
-        assert json.loads(hint.read_text())["version"] == CHECKPOINT
+        assert json.loads(hint.read_text())["version"] == writer.version(INVENTORY)
 
         before = files_of(folder)
         assert answer("status")["findings"][0]["item"] == "last publish"

@@ -53,11 +53,20 @@ def test_any_writes_across_a_checkpoint_leave_every_version_as_it_was(lake):
         assert lake.count(TABLE, DAYS[:2]) == sum(day in DAYS[:2] for day, _ in versions[-1])
     folder = lake.place / "ops/example"
     assert ([path.name[:20] for path in folder.rglob("*checkpoint*")], (folder / HINT).exists()) == (
-        [f"{10:020}"],
+        [f"{5:020}"],
         False,
     )
-    for version in (9, 11):
+    for version in (4, 11):
         assert pairs(lake.read(TABLE, version)) == by_delta(lake, version) == versions[version]
+
+
+def test_tables_that_commit_together_checkpoint_by_turns(lake):
+    tables = [replace(TABLE, name=f"ops.{name}", partition_by=None) for name in ("looks", "loads", "runs")]
+    for table in tables:
+        for n in range(10):
+            lake.save_rows(table, [{"n": n}])
+    checkpoints = [path.name for path in lake.place.rglob("*.checkpoint.parquet")]
+    assert len(checkpoints) == len(set(checkpoints)) == 3
 
 
 def test_rows_that_are_refused_and_those_that_a_kill_left_take_no_room(lake):

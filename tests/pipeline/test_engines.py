@@ -3,6 +3,7 @@
 import pytest
 
 import support
+from audi.landing import decoder
 from audi.simulator import Market
 from support import ROOT, assert_same_tables, audi, delta_table
 
@@ -26,3 +27,18 @@ def test_each_engine_reads_the_others_checkpoints_and_merges_only_what_changed(s
     assert list((tmp_path / "mixed/consolidated/inventory/_delta_log").glob("*10.checkpoint.parquet"))
     run("fresh", "sail", market.days[-1])
     assert_same_tables(tmp_path / "mixed", tmp_path / "fresh")
+
+
+@pytest.mark.many_runs
+def test_a_week_on_sail_is_decoded_in_two_tasks_and_not_in_one_a_day(spark, records_only, tmp_path, monkeypatch):
+    """Sail's tasks run in this process. Each starts with nothing remembered."""
+    Market(dealers=1, days=7, seed=3, troubles=False).land(tmp_path / "landing")
+    tasks, start = [], decoder._KnownRecords.__init__
+
+    def noted(known, paths, schema, records):
+        tasks.append(records.group)
+        start(known, paths, schema, records)
+
+    monkeypatch.setattr(decoder._KnownRecords, "__init__", noted)
+    support.run(tmp_path / "landing", tmp_path / "lake")
+    assert 0 < tasks.count("cars") <= 2

@@ -19,7 +19,7 @@ from audi.engine import checkpoint_hints
 from audi.engine.arrow import arrow_schema
 from audi.engine.scratch import scratch
 from audi.engine.session import get_session, is_on_databricks, require
-from audi.engine.tuning import SAIL_PARQUET, SPARK_PARQUET
+from audi.engine.tuning import SAIL_PARQUET, SAIL_PYTHON_TASKS, SPARK_PARQUET
 
 
 class Engine:
@@ -59,6 +59,10 @@ class Engine:
     def computed_for_good(self, rows: DataFrame) -> DataFrame:
         """The same, for rows that a user may build on long after the result itself was dropped."""
         return self.computed_once(rows)
+
+    def in_long_tasks(self, days: DataFrame) -> DataFrame:
+        """The same rows, with many days to a task, since a task decodes a text that repeats only once."""
+        return days
 
     def with_comments(self, rows: DataFrame, comments: Mapping[str, str]) -> DataFrame:
         """The same rows. A table that takes its columns from them gets these comments."""
@@ -100,6 +104,7 @@ class Engine:
 class Sail(Engine):
     parquet_options = SAIL_PARQUET
     can_insert_by_path = False
+    is_one_machine = True  # it runs in this very process
 
     @contextmanager
     def sharing_reads(self) -> Iterator[None]:
@@ -131,6 +136,10 @@ class Sail(Engine):
     def computed_for_good(self, rows: DataFrame) -> DataFrame:
         """In files that last as long as the process."""
         return _through_files(rows, tempfile.mkdtemp(dir=scratch()))
+
+    def in_long_tasks(self, days: DataFrame) -> DataFrame:
+        """Sail gives a task to each file where they hold few rows, however long those are."""
+        return days.coalesce(SAIL_PYTHON_TASKS)
 
     def with_comments(self, rows: DataFrame, comments: Mapping[str, str]) -> DataFrame:
         """Sail takes a column's comment only from a file. An empty one lends them."""

@@ -59,6 +59,7 @@ SAIL_PARQUET = {
     "dictionary_page_size_limit": DICTIONARY_BYTES,
     "data_page_row_count_limit": PAGE_ROWS,
 }
+SAIL_PYTHON_TASKS = 2  # they share one interpreter: one decodes while the other's rows are sorted and stored
 SAIL = {
     "RUST_LOG": "off",
     "SAIL_PARQUET__COMPRESSION": "snappy",

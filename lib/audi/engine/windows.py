@@ -39,8 +39,11 @@ class Along:
 
     def latest(self, value: Column) -> Column:
         """The last value that is not null, up to this row."""
-        whose = F.last(F.when(value.isNotNull(), F.col(self.key)), ignorenulls=True).over(self.so_far)
-        return F.when(whose == F.col(self.key), F.last(value, ignorenulls=True).over(self.so_far))
+        return F.when(self.carried(F.when(value.isNotNull(), F.col(self.key))) == F.col(self.key), self.carried(value))
+
+    def carried(self, value: Column) -> Column:
+        """The same for half the cost, where the caller knows that the key has had a value by this row."""
+        return F.last(value, ignorenulls=True).over(self.so_far)
 
     def highest_before(self, value: Column) -> Column:
         """The highest value on the earlier rows of the key."""

@@ -49,7 +49,7 @@ def with_week(spells: DataFrame) -> DataFrame:
     )
     latest_first = Along("owner", F.desc_nulls_last("order_last_date"))
     marked = bucketed(owned, "owner").withColumn("is_latest", latest_first.is_first())
-    last_listed = F.last(F.when(F.col("is_latest"), F.col("order_last_date")), True).over(latest_first.so_far)
+    last_listed = latest_first.carried(F.when(F.col("is_latest"), F.col("order_last_date")))
     return marked.withColumn("day", last_listed).withColumn(WEEK, monday_of("day"))
 
 
@@ -94,13 +94,14 @@ def _merge_equal_neighbours(rows: DataFrame, settings: Settings) -> DataFrame:
 
     def first_day_since(start: str) -> Column:
         """A track's first row starts a spell and an order, so this cannot reach past its edge."""
-        return F.last(F.when(F.col(start), F.col("first_seen_date")), ignorenulls=True).over(along.so_far)
+        return along.carried(F.when(F.col(start), F.col("first_seen_date")))
 
     dated = marked.withColumns(
         {
             "first_seen_date": first_day_since("starts_spell"),
             "order_start_date": F.when(F.col("order_number").isNotNull(), first_day_since("starts_order")),
             "ends_spell": F.lead("starts_spell", 1, True).over(along.window),
+            "ends_track": along.is_last(),
             "ends_order": along.is_last() | F.lead("starts_order").over(along.window),
         }
     )
@@ -112,23 +113,23 @@ def _assign_vehicles(spells: DataFrame) -> DataFrame:
     forwards, backwards = _along_track(), _along_track(reverse=True)
     order = F.col("order_start_date")
 
-    def nearest_vin_of_order(along: Along) -> Column:
-        is_same_order = along.latest(F.when(F.col("vin").isNotNull(), order)) == order
-        return F.when(is_same_order, along.latest(F.col("vin")))
+    def nearest_vin_of_order(along: Along, enters_order: str) -> Column:
+        """No VIN is empty, so that can stand for an order that has had none yet."""
+        vin = along.carried(F.coalesce("vin", F.when(F.col(enters_order), "")))
+        return F.when(order.isNotNull() & (vin != ""), vin)
 
     def where_order_ends(value: Column) -> Column:
         """Going backwards, each order begins with the row that ends it."""
-        return F.last(F.when(F.col("ends_order"), value), ignorenulls=True).over(backwards.so_far)
+        return backwards.carried(F.when(F.col("ends_order"), value))
 
     is_reused = F.col("vehicle_order_status").eqNullSafe(FACTORY)  # said of a number that had a VIN before
     behind = {
-        "last_vin": nearest_vin_of_order(forwards),
-        "was_reused": forwards.latest(F.when(F.col("vin").isNotNull(), False).when(is_reused, True)),
-        "ends_track": forwards.is_last(),
+        "last_vin": nearest_vin_of_order(forwards, "starts_order"),
+        "was_reused": forwards.carried(F.when(F.col("vin").isNotNull(), False).when(is_reused, True)),
     }
     ends_without_vin = F.col("last_vin").isNull() | F.col("was_reused")
     ahead = {
-        "next_vin": nearest_vin_of_order(backwards),
+        "next_vin": nearest_vin_of_order(backwards, "ends_order"),
         "is_latest_order": where_order_ends(F.col("ends_track")),
         "order_last_vin": F.nullif(where_order_ends(F.coalesce("last_vin", F.lit(""))), F.lit("")),
         "order_is_a_vehicle": where_order_ends(F.col("ends_track") & order.isNotNull() & ends_without_vin),
@@ -136,5 +137,6 @@ def _assign_vehicles(spells: DataFrame) -> DataFrame:
     }
     last_vin = F.when(~is_reused, F.col("last_vin"))
     own_key = F.when(F.col("is_latest_order"), order_key())
-    linked = spells.withColumns(behind).withColumns(ahead)
+    starts_order = F.lag("ends_order", 1, True).over(forwards.window)
+    linked = spells.withColumn("starts_order", starts_order).withColumns(behind).withColumns(ahead)
     return linked.withColumn("vehicle_key", F.coalesce("vin", "next_vin", last_vin, own_key))

@@ -209,14 +209,14 @@ class Lake:
             rows = rows.sortWithinPartitions(*filter(None, [table.partition_by]), *table.sorted_by)
         if self._folder and self.engine.is_one_machine and (log := self._log(table)):
             self._replace_files(table, log, rows, on, vet)
-        else:
+        elif self.engine.can_insert_by_path:
             self._replace_through_delta(table, rows, on, vet)
+        else:
+            raise AudiError(f"{self.place}: another program gave {table.name} a Delta feature; use --engine spark")
 
     def _replace_through_delta(
         self, table: Table, rows: DataFrame, on: Collection[date] | None, vet: Vet | None
     ) -> None:
-        if not self.engine.can_insert_by_path:
-            raise AudiError(f"{self.place}: another program gave {table.name} a Delta feature; use --engine spark")
         if vet:
             vet(rows := self.engine.computed_once(rows))
         rows, name = rows.select(self.read(table).columns), self._sql_name(table)  # an INSERT goes by position

@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
 from uuid import uuid4
+from zlib import crc32
 
 import pyarrow as pa
 from deltalake import DeltaTable, PostCommitHookProperties, Schema
@@ -117,7 +118,8 @@ class FolderLog:
             post_commithook_properties=NO_HOOKS,
         )
         self.catch_up()
-        if self._table.version() % CHECKPOINT_EVERY == 0:
+        turn = crc32(self._folder.name.encode())  # or every tenth morning would checkpoint every table
+        if (self._table.version() + turn) % CHECKPOINT_EVERY == 0:
             self._table.create_checkpoint()
             self._table.cleanup_metadata()  # of what is past the log's retention
         checkpoint_hints.drop(self._folder)

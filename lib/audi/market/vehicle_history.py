@@ -127,6 +127,6 @@ def _changes(days: DataFrame) -> DataFrame:
             "to_date": F.date_sub(along.following("from_date"), 1),
             "price_change": F.when(differs["price"], F.col("advertised_price") - last_price),
             "previous_dealer_id": F.when(differs["dealer"], F.col("old_dealer_id")),
-            "dealer_since_date": along.latest(F.when(is_first | differs["dealer"], F.col("from_date"))),
+            "dealer_since_date": along.carried(F.when(is_first | differs["dealer"], F.col("from_date"))),
         }
     )

@@ -1,5 +1,9 @@
 """Tables that are kept by day: each day that changed since the last publish is derived again, and replaced."""
 
+from datetime import date
+
+from pyspark.sql import DataFrame
+
 from audi.config.feeds import FEED_NAMES
 from audi.engine.arrow import frame
 from audi.lake.delta import on_days
@@ -57,8 +61,13 @@ def _due_loads(work: Work, table: Table) -> list[Load]:
 
 def _replace_days(work: Work, table: Table, loads: list[Load]) -> None:
     for days in batches(loads, work.recipe.settings.batch_megabytes):
-        inputs = [work.read(name).where(on_days(days)) for name in table.inputs]
+        inputs = [_rows_on(work, name, days) for name in table.inputs]
         work.lake.replace(table, table(*inputs, **work.context), days)
+
+
+def _rows_on(work: Work, name: str, days: list[date]) -> DataFrame:
+    rows = work.read(name).where(on_days(days))
+    return work.lake.engine.in_long_tasks(rows) if name.startswith("raw.") else rows
 
 
 def _save_loads(work: Work) -> None:
