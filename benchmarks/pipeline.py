@@ -5,8 +5,8 @@
 The peer is called as `COMMAND run --landing DIR --lake DIR --rules DIR`, with `--date` or `--from` and `--to`.
 Markets are landed under DIR once and kept, so give each seed a DIR of its own. The lakes stay too, for comparing.
 Without the steps `backfill` and `a week`, the later ones go on from the last benchmark that had them.
-The sizes take each step by turns, so that a machine whose speed drifts treats them alike. A step that is taken three
-times, as the daily run is, gives its medians. In the size `restless`, every listing changes every day.
+The peer, the engines and the sizes take each step by turns, so that a machine whose speed drifts treats them alike.
+The daily run is taken three times, and gives its medians. In the size `restless`, every listing changes every day.
 """
 
 import argparse
@@ -17,12 +17,13 @@ import shutil
 import statistics
 import sys
 from collections import defaultdict
+from itertools import zip_longest
 from pathlib import Path
 
 import yaml
 
 from audi.simulator import Market
-from steps import INTERFACES, LOADING, STEPS, Runner
+from steps import CLI, INTERFACES, LOADING, STEPS, Runner, Step
 from timing import ROOT, SEED, Cost, bytes_in, linked_copy, measure
 
 BEYOND_A_PEER = ["formatted price", "empty file", "missing file"]  # left out, so that the lakes can be compared
@@ -58,27 +59,29 @@ def shared_rules(folder: Path) -> Path:
     return folder
 
 
-def costs_of(runners: list[Runner], given: argparse.Namespace) -> dict[tuple[str, str, str], list[Cost]]:
-    """What each wanted step cost one engine or the peer, by size, step and interface."""
-    costs, first = defaultdict(list), runners[0]
-    wanted = set(given.steps) & set(given.peer_steps if first.peer else STEPS)
-    for runner in runners if wanted & set(LOADING) else []:
+def costs_of(runners: list[Runner], given: argparse.Namespace) -> dict[tuple[str, str, str, str], list[Cost]]:
+    """What each wanted step cost, by size, step, runner and interface."""
+    costs = defaultdict(list)
+    for runner in runners if set(given.steps) & set(LOADING) else []:
         shutil.rmtree(runner.lake, ignore_errors=True)
-        if "backfill" not in wanted:
+        if "backfill" not in given.steps:
             linked_copy(runner.history, runner.lake)
-    for turn in zip(*(runner.steps(wanted) for runner in runners), strict=True):
+    wanted = [set(given.steps) & set(given.peer_steps if runner.peer else STEPS) for runner in runners]
+    for turn in zip_longest(*map(Runner.steps, runners, wanted)):
         for runner, step in zip(runners, turn, strict=True):
-            if step.interface not in given.interfaces:
-                continue
-            before = bytes_in(step.lake)
-            cost = measure(step.command, runner.lake.with_suffix(".log"))
-            cost = cost._replace(megabytes_written=(bytes_in(step.lake) - before) / 1e6)
-            costs[runner.folder.name, step.name, step.interface].append(cost)
-            figures = map("{:.1f}".format, cost)
-            print(runner.folder.name, runner.name, step.name, step.interface, *figures, file=sys.stderr)
-            if step.name == "a week":
-                linked_copy(runner.lake, runner.history)
+            if step and step.interface in given.interfaces:
+                key = (runner.folder.name, step.name, runner.name, step.interface)
+                costs[key].append(cost := cost_of(runner, step))
+                print(*key, *map("{:.1f}".format, cost), file=sys.stderr)
     return costs
+
+
+def cost_of(runner: Runner, step: Step) -> Cost:
+    before = bytes_in(step.lake)
+    cost = measure(step.command, runner.lake.with_suffix(".log"))
+    if step.name == "a week":
+        linked_copy(runner.lake, runner.history)
+    return cost._replace(megabytes_written=(bytes_in(step.lake) - before) / 1e6)
 
 
 def main() -> None:
@@ -101,17 +104,17 @@ def main() -> None:
         if not (folder / "landing").exists():
             land(folder, given.seed)
 
-    print("| size | runner | step | through | seconds | peak GB | MB written | time over the peer's |")
+    runners = [Runner("peer", folder, rules, given.peer) for folder in folders if given.peer]
+    runners += [Runner(engine, folder, rules) for engine in given.engines for folder in folders]
+    taken = costs_of(runners, given)
+    medians = {key: Cost(*map(statistics.median, zip(*costs, strict=True))) for key, costs in taken.items()}
+
+    print("| size | step | runner | through | seconds | peak GB | MB written | time over the peer's |")
     print("|---|---|---|---|--:|--:|--:|--:|")
-    peers: dict[tuple[str, str], Cost] = {}
-    for name in ["peer"] * bool(given.peer) + given.engines:
-        runners = [Runner(name, folder, rules, given.peer if name == "peer" else "") for folder in folders]
-        for (size, step, interface), costs in costs_of(runners, given).items():
-            cost = Cost(*map(statistics.median, zip(*costs, strict=True)))
-            peers |= {(size, step): cost} if name == "peer" else {}
-            ratio = f"{cost.seconds / peers[size, step].seconds:.2f}" if (size, step) in peers else ""
-            figures = " | ".join(f"{figure:.1f}" for figure in cost)
-            print(f"| {size} | {name} | {step} | {interface} | {figures} | {ratio} |", flush=True)
+    for key in sorted(medians, key=lambda key: (key[0], STEPS.index(key[1]), key[2:])):
+        cost, peers = medians[key], medians.get((*key[:2], "peer", CLI))
+        ratio = f"{cost.seconds / peers.seconds:.2f}" if peers else ""
+        print("|", " | ".join([*key, *map("{:.1f}".format, cost), ratio]), "|")
 
 
 if __name__ == "__main__":

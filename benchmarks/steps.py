@@ -49,8 +49,12 @@ class Runner:
         return self.folder / self.name
 
     @property
+    def scratch(self) -> Path:
+        return self.folder / f"{self.name}-scratch"
+
+    @property
     def landing(self) -> Path:
-        return self.folder / "morning"
+        return self.scratch / "morning"
 
     @property
     def history(self) -> Path:
@@ -105,7 +109,7 @@ class Runner:
         yield self._cli("withdraw", ["withdraw", PORTAL, WEEK_OLD], self._copy())
         yield self._python("withdraw", f"lake.withdraw('{PORTAL}', '{WEEK_OLD}')", self._copy())
 
-        shutil.rmtree(short := self.folder / "a file short", ignore_errors=True)
+        shutil.rmtree(short := self.scratch / "a file short", ignore_errors=True)
         day = shutil.copytree(self.landing / PORTAL / str(WEEK_OLD), short / PORTAL / str(WEEK_OLD))
         min(day.iterdir()).unlink()
         yield self._cli("accept", ["accept", PORTAL, WEEK_OLD, "--replace", "--landing", short], self._copy())
@@ -115,11 +119,11 @@ class Runner:
             yield self._cli("maintain", ["maintain"], self._copy())
             yield self._python("maintain", "lake.maintain().toArrow()", self._copy())
 
-        shutil.rmtree(imported := self.folder / "imported", ignore_errors=True)
+        shutil.rmtree(imported := self.scratch / "imported", ignore_errors=True)
         yield Step("import", CLI, [BIN / "audi", "import", day, "--landing", imported], imported)
 
     def _alone(self) -> Iterator[Step]:
-        shutil.rmtree(out := self.folder / "out", ignore_errors=True)
+        shutil.rmtree(out := self.scratch / "demo", ignore_errors=True)
         if self.peer:
             yield Step("demo", CLI, [*shlex.split(self.peer), "demo", "--out", out], out)
         else:
@@ -143,7 +147,7 @@ class Runner:
         return Step(step, PYTHON, [sys.executable, "-c", script], lake)
 
     def _copy(self) -> Path:
-        return linked_copy(self.lake, self.folder / "copy")
+        return linked_copy(self.lake, self.scratch / "copy")
 
 
 def _a_sold_vin(lake: Path) -> str:
