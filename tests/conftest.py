@@ -65,7 +65,7 @@ def pytest_runtest_makereport():
 
 @pytest.fixture(scope="session")
 def spark():
-    return get_session(support.ENGINE)
+    return get_session(support.ENGINE, is_small=True)
 
 
 @pytest.fixture(scope="session")

@@ -5,7 +5,7 @@ import tempfile
 import weakref
 from collections.abc import Callable, Hashable, Iterator, Mapping
 from contextlib import contextmanager, suppress
-from functools import cached_property, partial
+from functools import cached_property
 from pathlib import Path
 from urllib.parse import quote
 from uuid import uuid4
@@ -18,7 +18,7 @@ from pyspark.sql import functions as F
 from audi.engine import checkpoint_hints
 from audi.engine.arrow import arrow_schema
 from audi.engine.scratch import scratch
-from audi.engine.session import get_session, is_on_databricks, require
+from audi.engine.session import get_session, is_on_databricks, require, starts_java
 from audi.engine.tuning import SAIL_PARQUET, SAIL_PYTHON_TASKS, SPARK_PARQUET
 
 
@@ -160,12 +160,12 @@ class Sail(Engine):
         return checkpoint_hints.without_hint(table)
 
 
-def engine_named(name: str, spark: SparkSession | None = None) -> Engine:
-    """A session of the caller's wins over the name."""
+def engine_named(name: str, spark: SparkSession | None = None, is_small: Callable[[], bool] = lambda: False) -> Engine:
+    """A session of the caller's wins over the name. `is_small` is asked of the data only when a session must start."""
     if spark:
         return Engine(lambda: spark)
     require(name)
-    return (Sail if name == "sail" else Engine)(partial(get_session, name))
+    return (Sail if name == "sail" else Engine)(lambda: get_session(name, is_small=starts_java(name) and is_small()))
 
 
 def unique_name() -> str:

@@ -16,14 +16,17 @@ from pyspark.sql import SparkSession
 from audi.engine.failures import cause_in
 from audi.engine.jars import delta_jars, require_java, require_submitted_delta
 from audi.engine.scratch import scratch
-from audi.engine.tuning import DELTA, JAVA_OPTIONS, ONE_MACHINE, OWN_JVM, SAIL
+from audi.engine.tuning import DELTA, JAVA_OPTIONS, ONE_MACHINE, OWN_JVM, QUICK_COMPILER_ONLY, SAIL
 from audi.errors import AudiError
 
 PANDAS_WARNING = "PySpark does not yet fully support pandas"  # rows go by Arrow here, never by pandas
 
 
-def get_session(engine: str = "spark") -> SparkSession:
-    """The session that Databricks, a notebook, SPARK_REMOTE or spark-submit provides; else a quiet local one."""
+def get_session(engine: str = "spark", *, is_small: bool = False) -> SparkSession:
+    """The session that Databricks, a notebook, SPARK_REMOTE or spark-submit provides; else a quiet local one.
+
+    `is_small` has a local Spark tuned for little data. The first call of a process settles that.
+    """
     for noisy in ("DataFrameQueryContextLogger", "SQLQueryContextLogger"):
         logging.getLogger(noisy).disabled = True
     warnings.filterwarnings("ignore", PANDAS_WARNING)
@@ -34,7 +37,7 @@ def get_session(engine: str = "spark") -> SparkSession:
     elif _is_submitted():
         spark = _submitted_spark()
     else:
-        spark = _own_spark()
+        spark = _own_spark(is_small)
     spark.conf.set("spark.sql.session.timeZone", "UTC")  # a fetch_date with no zone is UTC
     return spark
 
@@ -88,12 +91,13 @@ def _submitted_spark() -> SparkSession:
 
 
 @cache
-def _own_spark() -> SparkSession:
+def _own_spark(is_small: bool) -> SparkSession:
     require_java()
+    java_options = [*JAVA_OPTIONS, QUICK_COMPILER_ONLY] if is_small else JAVA_OPTIONS
     os.environ.setdefault("PYSPARK_PYTHON", sys.executable)
     own = {
         "spark.driver.extraClassPath": os.pathsep.join(map(str, delta_jars())),
-        "spark.driver.extraJavaOptions": " ".join([*JAVA_OPTIONS, f'"-Djava.io.tmpdir={scratch().as_posix()}"']),
+        "spark.driver.extraJavaOptions": " ".join([*java_options, f'"-Djava.io.tmpdir={scratch().as_posix()}"']),
         "spark.sql.warehouse.dir": str(scratch() / "warehouse"),
     }
     log = scratch() / "spark.log"

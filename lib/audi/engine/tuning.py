@@ -44,6 +44,9 @@ JAVA_OPTIONS = (
     "-XX:+UseTransparentHugePages",  # which only Linux has; Spark tells the JVM to pass over a flag that it lacks
     "-XX:+UseParallelGC -Xms4g -Xmn2g -XX:MetaspaceSize=512m -XX:ReservedCodeCacheSize=400m",
 )
+# The optimizing compiler spends a minute on Spark itself. Only a national lake has the rows to repay that.
+QUICK_COMPILER_ONLY = "-XX:TieredStopAtLevel=1"
+SMALL_BYTES = 100 << 20  # of landed and raw files together: about a national week
 # Hashed ids take half the room in zstd, and least at its quickest level. A dictionary of them gains nothing, so it is
 # given up early. One of 10,000 feature ids still fits.
 DICTIONARY_BYTES = str(256 << 10)

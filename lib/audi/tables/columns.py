@@ -87,7 +87,7 @@ SHARED = {
         ("inventory_status", "int", "The number that the portal gives the status."),
         ("inventory_sub_status", "int", "The number that the portal gives the sub-status."),
         ("progress", "int", "The rank of the status: 1 for FACTORY to 5 for DEALER_STOCK, and 0 for any other."),
-        ("content_id", "bigint", "Hash of all that the sighting states. Equal hashes make one spell."),
+        ("content_id", "bigint", "Hash of what the sighting states, which shows a day that repeats another."),
         ("first_seen_date", "date", "The day of the first sighting."),
         ("last_seen_date", "date", "The day of the last sighting."),
         ("last_listed_week", "date", "The Monday of the last week in which the vehicle, or its order, was listed."),
