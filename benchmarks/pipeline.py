@@ -95,6 +95,8 @@ def main() -> None:
     parser.add_argument("--steps", nargs="+", choices=STEPS, default=STEPS)
     parser.add_argument("--interfaces", nargs="+", choices=INTERFACES, default=INTERFACES)
     given = parser.parse_args()
+    if "a week" in given.steps and "backfill" not in given.steps:
+        parser.error("`a week` needs `backfill`: the lake that the last benchmark kept already has that week")
     os.environ["PYSPARK_PYTHON"] = sys.executable  # by which spark-submit finds Spark
     work = given.work.absolute()
     rules = shared_rules(work / "rules")

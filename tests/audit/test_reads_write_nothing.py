@@ -49,8 +49,10 @@ def test_every_read_works_beside_a_writer_and_behind_a_checkpoint_and_changes_no
         return json.loads(command(lake, *words, "--json"))
 
     with writer.writing():
-        while not hint.exists():
+        for _ in range(30):  # well past the commit that checkpoints
             writer.replace(INVENTORY, writer.read(INVENTORY).limit(1))
+            if hint.exists():
+                break
         assert json.loads(hint.read_text())["version"] == writer.version(INVENTORY)
 
         before = files_of(folder)

@@ -6,11 +6,12 @@ import os
 import sys
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
 
+from pyspark.errors import PySparkRuntimeError
 from pyspark.sql import SparkSession
 
 from audi.engine.failures import cause_in
@@ -90,8 +91,9 @@ def _submitted_spark() -> SparkSession:
     return spark
 
 
-@cache
 def _own_spark(is_small: bool) -> SparkSession:
+    with suppress(PySparkRuntimeError):
+        return SparkSession.active()  # one that another thread started
     require_java()
     java_options = [*JAVA_OPTIONS, QUICK_COMPILER_ONLY] if is_small else JAVA_OPTIONS
     os.environ.setdefault("PYSPARK_PYTHON", sys.executable)

@@ -125,6 +125,7 @@ def _assign_vehicles(spells: DataFrame) -> DataFrame:
     is_reused = F.col("vehicle_order_status").eqNullSafe(FACTORY)  # said of a number that had a VIN before
     behind = {
         "last_vin": nearest_vin_of_order(forwards, "starts_order"),
+        # Read only where last_vin is set, and there the key has had the value that `carried` asks for.
         "was_reused": forwards.carried(F.when(F.col("vin").isNotNull(), False).when(is_reused, True)),
     }
     ends_without_vin = F.col("last_vin").isNull() | F.col("was_reused")

@@ -11,6 +11,7 @@ from audi.lake.loads import Load, batches
 from audi.loading import screening, withdrawing
 from audi.loading.intake import take_in
 from audi.pipeline.work import Work, loads_of
+from audi.tables import registry
 from audi.tables.declaration import JOBS, Table
 
 
@@ -67,7 +68,7 @@ def _replace_days(work: Work, table: Table, loads: list[Load]) -> None:
 
 def _rows_on(work: Work, name: str, days: list[date]) -> DataFrame:
     rows = work.read(name).where(on_days(days))
-    return work.lake.engine.in_long_tasks(rows) if name.startswith("raw.") else rows
+    return rows if registry.tables()[name].inputs else work.lake.engine.in_long_tasks(rows)
 
 
 def _save_loads(work: Work) -> None:
